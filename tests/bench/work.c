@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <infiniband/verbs.h>
 #include <stdbool.h>
@@ -190,9 +191,23 @@ static void reads(char **args)
 	}
 }
 
+/*
+ * The kernel rounds a long sleep up to a step of its timer wheel, 32 ms for a second. A socket's
+ * time-out ends on such a step, so that what follows is rounded alike in every run.
+ */
+static void await_timer_step(void)
+{
+	struct timeval limit = { .tv_sec = 3 };
+	int silent = socket(AF_INET, SOCK_DGRAM, 0);
+
+	need(!setsockopt(silent, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit)));
+	need(recv(silent, NULL, 0, 0) < 0 && errno == EAGAIN);
+}
+
 /* MODULE-FILE..., which are read beforehand. The device is registered when the last returns. */
 static void load(char **args)
 {
+	await_timer_step();
 	meter(METER_START);
 	for (; *args; args++)
 		need(!syscall(SYS_finit_module, open(*args, O_RDONLY), "", 0));
