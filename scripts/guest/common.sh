@@ -19,7 +19,8 @@ pci_path() {
 	echo "/sys/bus/pci/devices/0000:0$(($1 + 1)):00.0"
 }
 
-# within SECONDS COMMAND...: wait until COMMAND succeeds.
+# within SECONDS COMMAND...: wait until COMMAND succeeds. Its own time does not count, so a
+# slow kernel gets longer.
 within() {
 	local tries=$(($1 * 10))
 	shift
