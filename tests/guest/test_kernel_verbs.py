@@ -37,6 +37,13 @@ def test_segmentation_where_the_card_has_it(a, b):
     run_kernel_case(a, b, "segmentation" if offered else "no_segmentation")
 
 
+# mlx4 steps down through the verbs' codes, which are not in order of speed.
+@pytest.mark.hermon
+def test_rate_limit_is_rounded_down_to_one_of_the_card(a, b):
+    offered = "rate_limits" in CARDS[lab.CARD].features
+    run_kernel_case(a, b, "rate_limit" if offered else "no_rate_limit")
+
+
 @pytest.mark.hermon
 def test_adaptive_moderation(a, b):
     changes = {}

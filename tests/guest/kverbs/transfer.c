@@ -229,6 +229,23 @@ static void query_address(struct test *t)
 	check_eq(rdma_ah_read_grh(&path)->traffic_class, 0x28);
 }
 
+/* No card has a limit of 30 Gb/s. The variant is the one that must take its place. */
+static void rate_limit(struct test *t)
+{
+	struct rdma_ah_attr path;
+	struct ib_ah *ah;
+
+	if (!must(rdma_query_ah(t->tx.ah, &path)))
+		return;
+	rdma_ah_set_static_rate(&path, IB_RATE_30_GBPS);
+	ah = rdma_create_ah(t->tx.pd, &path, RDMA_CREATE_AH_SLEEPABLE);
+	if (!must(PTR_ERR_OR_ZERO(ah)))
+		return;
+	must(rdma_query_ah(ah, &path));
+	check_eq(rdma_ah_get_static_rate(&path), t->variant);
+	rdma_destroy_ah(ah, RDMA_DESTROY_AH_SLEEPABLE);
+}
+
 const struct test_case transfer_cases[] = {
 	{ "rc", every_size, {}, RC_OPERATIONS },
 	{ "rc_srq", every_size, { .use_srq = true }, RC_OPERATIONS },
@@ -246,5 +263,7 @@ const struct test_case transfer_cases[] = {
 	{ "atomics", atomics },
 	{ "fence", fence },
 	{ "query_address", query_address, { IB_QPT_UD, .global = true } },
+	{ "rate_limit", rate_limit, { IB_QPT_UD }, IB_RATE_20_GBPS },
+	{ "no_rate_limit", rate_limit, { IB_QPT_UD }, IB_RATE_PORT_CURRENT },
 	{}
 };
