@@ -48,3 +48,13 @@ def test_limit(a, b, kernel_log, capsys, case, name):
     if lab.DRIVER == "hermon":
         assert kernel_log.lines(f"table of {name}.* is full")
     check_traffic(a, b)
+
+
+@pytest.mark.slow
+@pytest.mark.hermon
+def test_all_memory_can_be_registered_twice(a, b, kernel_log):
+    output = run_cases(a, b, "limit.translations")
+    reached, twice, error = map(int, re.findall(r"\d+", output))
+    assert reached >= twice and error == errno.ENOMEM
+    assert kernel_log.lines("table of page translations is full")
+    check_traffic(a, b)

@@ -2,6 +2,7 @@
 /* Advertised limits: each can be reached, and one more is refused. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cases.h"
 
@@ -110,6 +111,27 @@ static void fill_table(const struct test *t)
 	endpoint_close(&owner);
 }
 
+/* The limit reported is all of memory, twice. An odd IOVA rules out larger pages. */
+static void translations(const struct test *t)
+{
+	size_t page = sysconf(_SC_PAGESIZE), pages = 4096;
+	int limit = 2 * sysconf(_SC_PHYS_PAGES) / pages, count;
+	void *memory = made(aligned_alloc(page, pages * page));
+	struct ibv_mr *regions[4 * limit];
+
+	for (count = 0; count < 4 * limit; count++) {
+		regions[count] = ibv_reg_mr_iova(t->b->pd, memory, pages * page, page, 0);
+		if (!regions[count])
+			break;
+	}
+	report(count, limit, errno);
+	must(ibv_dereg_mr(regions[count / 2]));
+	regions[count / 2] = made(ibv_reg_mr_iova(t->b->pd, memory, pages * page, page, 0));
+	while (count--)
+		must(ibv_dereg_mr(regions[count]));
+	free(memory);
+}
+
 static int attach(struct ibv_qp *qp, uint32_t group, bool join)
 {
 	union ibv_gid gid = multicast_gid(group);
@@ -196,6 +218,7 @@ const struct test_case limit_cases[] = {
 	{ "srqs", fill_table, {}, SRQS, DRIVEN },
 	{ "regions", fill_table, {}, REGIONS, DRIVEN },
 	{ "qps", fill_table, {}, QPS, DRIVEN },
+	{ "translations", translations, .tags = DRIVEN },
 	{ "multicast_groups", multicast_groups, .tags = DRIVEN },
 	{ "multicast_members", multicast_members, .tags = DRIVEN },
 	{ "srq_sizes", srq_sizes },
