@@ -117,7 +117,7 @@ static void translations(const struct test *t)
 	size_t page = sysconf(_SC_PAGESIZE), pages = 4096;
 	int limit = 2 * sysconf(_SC_PHYS_PAGES) / pages, count;
 	void *memory = made(aligned_alloc(page, pages * page));
-	struct ibv_mr *regions[4 * limit];
+	struct ibv_mr **regions = made(calloc(4 * limit, sizeof(*regions)));
 
 	for (count = 0; count < 4 * limit; count++) {
 		regions[count] = ibv_reg_mr_iova(t->b->pd, memory, pages * page, page, 0);
@@ -129,6 +129,7 @@ static void translations(const struct test *t)
 	regions[count / 2] = made(ibv_reg_mr_iova(t->b->pd, memory, pages * page, page, 0));
 	while (count--)
 		must(ibv_dereg_mr(regions[count]));
+	free(regions);
 	free(memory);
 }
 
