@@ -40,6 +40,9 @@ static char *map(size_t bytes, int flags)
 
 	need(memory != MAP_FAILED);
 	need(flags || !madvise(memory, bytes, MADV_NOHUGEPAGE));
+	/* Every second page first, or chance would decide how many neighbours the kernel merges. */
+	for (size_t offset = 0; offset < bytes; offset += 2 * PAGE)
+		memory[offset] = 1;
 	need(!madvise(memory, bytes, MADV_POPULATE_WRITE));
 	return memory;
 }
