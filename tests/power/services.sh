@@ -12,6 +12,8 @@ eventually() {
 	until "$@" >/dev/null 2>&1; do
 		((SECONDS < deadline)) && sleep 1 && continue
 		journalctl --no-pager -n 60
+		systemctl --no-pager list-jobs
+		ps -eLo pid,stat,wchan:32,args | grep '[o]pensm' || true
 		ip address
 		grep . /sys/class/infiniband/*/ports/1/state
 		echo "never true: $*" && exit 1
