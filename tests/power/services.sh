@@ -13,7 +13,7 @@ eventually() {
 		((SECONDS < deadline)) && sleep 1 && continue
 		journalctl --no-pager -n 60
 		systemctl --no-pager list-jobs
-		ps -eLo pid,stat,wchan:32,args | grep '[o]pensm' || true
+		ps -L -o pid,stat,wchan:32,args -C opensm || true
 		ip address
 		grep . /sys/class/infiniband/*/ports/1/state
 		echo "never true: $*" && exit 1
@@ -38,6 +38,7 @@ is_new() {
 configure() {
 	cp packaging/*.rules /etc/udev/rules.d
 	cp packaging/hermon-ifup@.service /etc/systemd/system
+	install -D -m 644 packaging/opensm-stop.conf /etc/systemd/system/opensm@.service.d/hermon.conf
 	printf 'auto %s\niface %s inet static\naddress 198.51.100.1/24\n' "${NAMES[0]}"{,} \
 		>/etc/network/interfaces.d/ipoib
 	printf '[Match]\nName=%s\n[Network]\nAddress=198.51.101.1/24\n' "${NAMES[1]}" \
