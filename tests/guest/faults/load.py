@@ -19,6 +19,7 @@ MODULES = "nvme-rdma", "nvmet-rdma", "ib_ipoib", "brd"
 TARGETS = Path("/sys/kernel/config/nvmet")
 BLOCK, BLOCKS = 16384, 256
 PAUSE = 0.05
+KEEP_ALIVE = 30
 
 
 def ip(*commands):
@@ -40,6 +41,10 @@ def restore_host():
     ip("rule add preference 0 lookup local", "rule delete preference 100",
        "rule flush preference 20", "rule flush preference 10")
     run("modprobe", "-r", "nvme-rdma", "ib_ipoib")
+    # A target keeps the QPs of a host that was reset for up to two periods. They must not go
+    # during a later test that counts objects.
+    eventually(lambda: not run("rdma", "resource", "show", "qp", "type", "RC").strip(),
+               "the NVMe targets to drop their dead hosts", 2 * KEEP_ALIVE + PATIENCE)
 
 
 def address_interface(port):
@@ -158,7 +163,7 @@ class Disk(Worker):
         with open("/dev/nvme-fabrics", "r+b", buffering=0) as fabrics:
             fabrics.write(f"transport=rdma,traddr={address},host_traddr={source},"
                           f"trsvcid={self.service},nqn={self.subsystem.name},nr_io_queues=1,"
-                          "queue_size=16,reconnect_delay=1,keep_alive_tmo=30".encode())
+                          f"queue_size=16,reconnect_delay=1,keep_alive_tmo={KEEP_ALIVE}".encode())
             [instance] = re.findall(r"instance=(\d+)", fabrics.read(128).decode())
         return Path(f"/sys/class/nvme/nvme{instance}")
 
