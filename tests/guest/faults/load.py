@@ -110,9 +110,12 @@ class Stream(Worker):
 
     def step(self, data):
         self.near.sendall(data)
-        received = self.far.recv(BLOCK, socket.MSG_WAITALL)
-        if len(received) < BLOCK:
-            raise ConnectionError
+        received = b""
+        # A signal cuts even MSG_WAITALL short.
+        while len(received) < BLOCK:
+            if not (part := self.far.recv(BLOCK - len(received), socket.MSG_WAITALL)):
+                raise ConnectionError
+            received += part
         return received
 
     def interrupt(self):
