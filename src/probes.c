@@ -49,6 +49,15 @@ static const void *found = devlink_set_features;
 static const void *found = devlink_info_driver_name_put;
 #endif
 
+#ifdef PROBE_DEVL_PARAM
+static const void *found = devl_param_driverinit_value_get;
+#endif
+
+#ifdef PROBE_PARAM_BY_POINTER
+static_assert(__same_type(devl_param_driverinit_value_set,
+			  void (struct devlink *, u32, union devlink_param_value *)));
+#endif
+
 #ifdef PROBE_REPORTER_GRACE_ARGUMENT
 static_assert(sizeof(devlink_health_reporter_create(NULL, NULL, 0, NULL)));
 #endif

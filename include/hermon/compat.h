@@ -94,6 +94,24 @@ static inline int compat_devlink_name_driver(struct devlink_info_req *request)
 #endif
 }
 
+#ifndef HAVE_DEVL_PARAM
+#define devl_param_driverinit_value_get	devlink_param_driverinit_value_get
+#define devl_param_driverinit_value_set	devlink_param_driverinit_value_set
+#endif
+
+/* How a parameter's value is passed. */
+#ifdef HAVE_PARAM_BY_POINTER
+#define compat_param_value	union devlink_param_value *
+#define compat_param_u32(value)	((value)->vu32)
+#define compat_param_set_u32(devlink, id, number) \
+	devl_param_driverinit_value_set(devlink, id, &(union devlink_param_value){ .vu32 = number })
+#else
+#define compat_param_value	union devlink_param_value
+#define compat_param_u32(value)	((value).vu32)
+#define compat_param_set_u32(devlink, id, number) \
+	devl_param_driverinit_value_set(devlink, id, (union devlink_param_value){ .vu32 = number })
+#endif
+
 /* With no period of grace between recoveries. */
 #ifdef HAVE_REPORTER_GRACE_ARGUMENT
 #define compat_health_reporter_create(devlink, ops, priv) \

@@ -32,8 +32,12 @@ enum hermon_source_kind {
 struct hermon_source {
 	u32 number;
 	/* The number of the EQ that a CQ's completions go to. */
-	u32 eq;
-	/* Runs with interrupts off. To a CQ, EVENT_EQ_OVERFLOW means that one may have been lost. */
+	u16 eq;
+	/* A process's, and not the kernel's. */
+	bool user;
+	/* For now they go to the spare EQ. */
+	bool moved;
+	/* Runs with interrupts off. */
 	void (*handler)(struct hermon_source *source, enum hermon_event_type type);
 };
 
@@ -68,6 +72,7 @@ struct hermon_eq {
 	u32 consumed;
 	u32 entries;
 	u32 shift;
+	bool in_hardware;
 	/* Entry number @consumed. */
 	const u8 *next;
 	void __iomem *doorbell;
@@ -76,24 +81,32 @@ struct hermon_eq {
 	u32 number;
 	/* The events mapped to it; none if it is for completions. */
 	u64 types;
-	/* Set when an interrupt finds so many entries that it may have been full. */
-	int flooded;
+	/* It was found nearly full. If it then overflowed, it has no entry from @full_at on. */
+	bool flooded;
+	u32 full_at;
 
 	/* The rest is under bind_lock. The CQs bound to it, and how many it has slots for. */
 	u32 cqs, room;
+	/* Whether they are processes', and then whose. The pointer is only compared. */
+	bool user;
+	const struct hermon_account *account;
 	/* The entry that waited at the last look, if @was_waiting. */
 	u32 waiting;
 	bool was_waiting;
 	bool overflowed;
+	/* A restart was refused. The next try is when one of its CQs has gone. */
+	bool polled;
 };
 
 struct hermon_events {
 	struct hermon_fw *fw;
 	struct hermon_mem *mem;
 	struct hermon_sources sources[HERMON_SOURCE_KINDS];
-	/* For the log. Set before any source is published. */
+	/* Both are set before any source is published. The first is for the log. */
 	void (*name_owner)(enum hermon_source_kind kind, struct hermon_source *source,
 			   struct hermon_owner *owner);
+	/* May sleep. Raises those of the event @types that are due to @source and have not come. */
+	void (*recheck)(enum hermon_source_kind kind, struct hermon_source *source, u64 types);
 	/* Called with the type and the entry of a port event, or EVENT_EQ_OVERFLOW and none. */
 	struct atomic_notifier_head on_port_event;
 
@@ -104,13 +117,25 @@ struct hermon_events {
 	u32 first_completion_vector;
 
 	struct hermon_eq *class_eqs[HERMON_CLASSES];
-	/* Held for reading while a CQ is published and not yet the adapter's, or the reverse. */
-	struct rw_semaphore cq_gate;
+	/*
+	 * Keeps the rescue away. Held for reading to withdraw a source, and while the adapter
+	 * and the driver disagree on a published CQ or SRQ.
+	 */
+	struct rw_semaphore gate;
 	struct delayed_work rescue;
-	/* Covers binding CQs, adding and removing EQs, and the two members below. */
+	unsigned long next_inspection;
+	/* Covers binding CQs, adding and removing EQs, and the members down to @spare. */
 	struct mutex bind_lock;
 	struct ida eq_numbers;
-	int spare_eqs;
+	/* How many more completion EQs the kernel and processes may have, by hermon_eq.user. */
+	u32 eqs_left[2];
+	/* Processes have EQs of their own. */
+	bool user_eqs;
+	/* Takes the events of an EQ that is being restarted. NULL if the card has none to spare. */
+	struct hermon_eq *spare;
+
+	/* The firmware has objected: to an EQ for commands alone, and to EQs that come late. */
+	bool commands_share, eqs_first;
 
 	atomic_t service_requests;
 	struct work_struct service_work;
@@ -132,8 +157,12 @@ int hermon_events_test(struct hermon_events *events);
 int hermon_rescue_start(struct hermon_events *events);
 void hermon_rescue_stop(struct hermon_events *events);
 
+/* eq.c */
+void hermon_events_drain(struct hermon_events *events);
+
 /* completion.c */
-struct hermon_eq *hermon_eq_bind(struct hermon_events *events, u32 completion_vector);
+struct hermon_eq *hermon_eq_bind(struct hermon_events *events, u32 completion_vector,
+				 const struct hermon_account *account);
 void hermon_eq_unbind(struct hermon_events *events, struct hermon_eq *eq);
 
 /* source.c */

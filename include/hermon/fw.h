@@ -5,12 +5,12 @@
  * Locks of the whole driver, outermost first:
  *
  *   mutexes    devlink's lock, then hermon_dev.lock
- *              QP, CQ, port, multicast and doorbell-page mutexes;
- *              hermon_ib.flush_lock
- *              hermon_events.cq_gate, then bind_lock
- *              hermon_icm.lock
- *              a command slot, then hermon_fw.hcr_lock
- *              hermon_fw.state_lock
+ *              hermon_events.gate
+ *              QP, CQ, port, multicast and doorbell-page mutexes
+ *              hermon_events.bind_lock
+ *              hermon_icm.map_lock
+ *              a command slot, then hermon_fw.state_lock
+ *              hermon_fw.hcr_lock; hermon_ib.flush_lock and users_lock
  *   spinlocks  hermon_vector.lock, under which consumers' handlers run
  *              hermon_cq.lock
  *              hermon_wq.lock, hermon_fw.slot_lock and the allocators' locks
@@ -29,11 +29,20 @@
 
 /* Every known firmware allows this many commands at once. */
 #define HERMON_MAX_COMMANDS	16
+/* Drivers on real cards have put no more than 8 bits in a CQ's EQ field. */
+#define HERMON_MAX_EQS		256U
 
 enum hermon_state {
 	HERMON_OFF,	/* not started, or stopped in good order */
 	HERMON_ALIVE,
 	HERMON_FAILED,	/* cut off from host memory until the next reset */
+};
+
+enum hermon_notice {
+	/* DMA has stopped. */
+	NOTICE_FAILED,
+	/* DMA goes on, so a reset is about to come: nothing may touch the BARs any more. */
+	NOTICE_EARLY_RESET,
 };
 
 struct hermon_mailbox {
@@ -56,6 +65,8 @@ struct hermon_slot {
 struct hermon_port_caps {
 	bool infiniband;
 	u8 max_mtu;
+	/* The operator's limit, as an enum ib_mtu; 0 for none. It outlives a reset. */
+	u8 mtu_limit;
 	u16 gids, pkeys;
 	/* PortInfo's capability mask, as last given to SET_PORT. */
 	u32 capabilities;
@@ -66,6 +77,10 @@ struct hermon_port_caps {
 struct hermon_failure {
 	char reason[96];
 	char error_buffer[HERMON_ERROR_WORDS * sizeof("01234567")];
+};
+
+struct hermon_warning {
+	char text[96];
 };
 
 struct hermon_fw {
@@ -79,9 +94,13 @@ struct hermon_fw {
 	struct hermon_failure last_failure;
 	/* No command was posted since the last reset. */
 	bool just_reset;
-	/* Called under @state_lock, in any command's context: only queue work. */
+	/* Since this was cleared, a command was refused or the adapter failed. */
+	bool faulted;
+	/* Called with an enum hermon_notice under @state_lock, in any command's context. */
 	struct blocking_notifier_head on_failure;
 	struct delayed_work watchdog;
+	spinlock_t warning_lock;	/* covers @last_warning */
+	struct hermon_warning last_warning;
 
 	/* Covers the command register and @toggle. */
 	struct mutex hcr_lock;
@@ -95,6 +114,9 @@ struct hermon_fw {
 	/* Set while commands complete by event: looks for one without an interrupt. */
 	void (*poll_events)(void *context);
 	void *poll_context;
+	/* Set while there is ICM: backs more of it, and says whether to send the command again. */
+	bool (*back_more)(void *context, enum hermon_opcode op);
+	void *back_context;
 
 	/* From QUERY_FW. */
 	u16 major, minor, subminor;
@@ -128,6 +150,8 @@ struct hermon_cmd {
 	size_t out_bytes;
 	/* Statuses that the caller expects, which are not worth a log line. */
 	u8 expect[2];
+	/* The time-out, if it is not the usual one. */
+	u16 seconds;
 
 	u8 status;
 	u64 result;
@@ -157,11 +181,14 @@ void hermon_fw_stop(struct hermon_fw *fw);
 __printf(2, 3) void hermon_fail(struct hermon_fw *fw, const char *why, ...);
 struct hermon_failure hermon_last_failure(struct hermon_fw *fw);
 void hermon_fail_wait(struct hermon_fw *fw);
+__printf(2, 3) void hermon_warn(struct hermon_fw *fw, const char *what, ...);
+struct hermon_warning hermon_last_warning(struct hermon_fw *fw);
 int hermon_watchdog_start(struct hermon_fw *fw);
 void hermon_watchdog_stop(struct hermon_fw *fw);
 void hermon_watchdog_kick(struct hermon_fw *fw);
 
 /* reset.c */
+int hermon_restore_config(struct hermon_fw *fw);
 int hermon_claim(struct hermon_fw *fw);
 void hermon_release(struct hermon_fw *fw);
 int hermon_reset(struct hermon_fw *fw);

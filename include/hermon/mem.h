@@ -21,13 +21,52 @@ struct hermon_loan {
 	bool mapped;
 };
 
+enum hermon_quota_id {
+	QUOTA_QPS,
+	QUOTA_SRQS,
+	QUOTA_CQS,
+	QUOTA_KEYS,
+	QUOTA_PDS,
+	QUOTA_XRCDS,
+	QUOTA_UAR_PAGES,
+	QUOTA_GROUPS,
+	QUOTA_MTTS,
+	HERMON_QUOTAS
+};
+
+/* What one user holds of each table. Wherever an account is asked for, NULL is the kernel's. */
+struct hermon_account {
+	u32 held[HERMON_QUOTAS];
+};
+
+/* The part of a table that processes may have. */
+struct hermon_quota {
+	spinlock_t lock;	/* covers @used, and this table's count in each account */
+	u32 limit, used;
+	enum hermon_quota_id id;
+	const char *name;
+	struct device *dev;
+};
+
+/* A process's memory is charged to its cgroup, whose limit then refuses it and kills no one. */
+static inline gfp_t hermon_gfp(const struct hermon_account *account)
+{
+	return account ? GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN : GFP_KERNEL;
+}
+
 struct hermon_icm {
 	struct hermon_fw *fw;
-	/* Covers changes to @pages and their counts. */
-	struct mutex lock;
+	const struct hermon_table *tables;
+	/* Held for one mapping command at a time. Covers adding to and erasing from @pages. */
+	struct mutex map_lock;
+	/* Covers the state of each page. */
+	spinlock_t lock;
 	/* The backed pages, by ICM address in host pages. */
 	struct xarray pages;
 	struct delayed_work reaper;
+	unsigned int unmap_refusals;
+	/* The firmware has objected to sparse backing: of any table, and of the multicast one. */
+	bool chunks, all_groups;
 };
 
 /* A freed number waits for this many others, so that late events find no one. */
@@ -36,8 +75,7 @@ struct hermon_icm {
 /* The numbers of one kind of object, and the tables that hold an entry for each. */
 struct hermon_pool {
 	struct hermon_icm *icm;
-	const char *name;
-	const struct hermon_table *tables;
+	struct hermon_quota quota;
 	unsigned long table_mask;
 	u32 first, end;
 	struct ida taken;
@@ -98,11 +136,20 @@ struct hermon_mem {
 	struct hermon_icm icm;
 	struct hermon_pool qps, srqs, cqs, keys, pds, xrcds, uar_pages, mcgs;
 	struct hermon_ranges mtts;
+	struct hermon_quota mtt_quota;
 	struct dma_pool *scraps[HERMON_SCRAP_SIZES];
 	/* BAR 2, from the EQ doorbells up to the kernel's own UAR. */
 	void __iomem *doorbells;
 	void __iomem *uar;
 };
+
+/* quota.c */
+u32 hermon_process_part(u32 size);
+bool hermon_share_allows(u32 limit, u32 used, u32 held, u32 count);
+void hermon_quota_init(struct hermon_quota *quota, struct device *dev, enum hermon_quota_id id,
+		       const char *name, u32 limit);
+int hermon_quota_charge(struct hermon_quota *quota, struct hermon_account *account, u32 count);
+void hermon_quota_uncharge(struct hermon_quota *quota, struct hermon_account *account, u32 count);
 
 /* loan.c */
 int hermon_firmware_area_lend(struct hermon_mem *mem);
@@ -111,9 +158,11 @@ int hermon_auxiliary_lend(struct hermon_mem *mem);
 void hermon_auxiliary_recall(struct hermon_mem *mem);
 
 /* icm.c */
-void hermon_icm_init(struct hermon_icm *icm, struct hermon_fw *fw);
+void hermon_icm_init(struct hermon_icm *icm, struct hermon_fw *fw,
+		     const struct hermon_table *tables);
 void hermon_icm_destroy(struct hermon_icm *icm);
-int hermon_icm_get(struct hermon_icm *icm, const struct hermon_table *table, u32 index, u32 count);
+int hermon_icm_get(struct hermon_icm *icm, const struct hermon_table *table, u32 index, u32 count,
+		   gfp_t gfp);
 void hermon_icm_put(struct hermon_icm *icm, const struct hermon_table *table, u32 index, u32 count);
 void *hermon_icm_pointer(struct hermon_icm *icm, u64 address);
 
@@ -129,9 +178,11 @@ void hermon_special_qps_disable(struct hermon_mem *mem);
 /* pool.c */
 void hermon_pools_init(struct hermon_mem *mem);
 void hermon_pools_destroy(struct hermon_mem *mem);
-int hermon_pool_get(struct hermon_pool *pool, u32 *number);
-int hermon_pool_get_tagged(struct hermon_pool *pool, u32 *number);
-void hermon_pool_put(struct hermon_pool *pool, u32 number);
+int hermon_pool_take(struct hermon_pool *pool, gfp_t gfp, u32 *number);
+int hermon_pool_get(struct hermon_pool *pool, struct hermon_account *account, u32 *number);
+int hermon_pool_get_tagged(struct hermon_pool *pool, struct hermon_account *account, u32 *number);
+int hermon_pool_get_fixed(struct hermon_pool *pool, u32 first, u32 end, u32 *number);
+void hermon_pool_put(struct hermon_pool *pool, struct hermon_account *account, u32 number);
 
 static inline u32 hermon_pool_size(const struct hermon_pool *pool)
 {
@@ -146,14 +197,18 @@ static inline u32 hermon_pool_slot(const struct hermon_pool *pool, u32 number)
 
 /* range.c */
 void hermon_ranges_init(struct hermon_ranges *ranges, u32 first, u32 count);
-bool hermon_range_get(struct hermon_ranges *ranges, struct hermon_range *range, u32 count);
+bool hermon_range_get(struct hermon_ranges *ranges, struct hermon_range *range, u32 count, u32 align,
+		      u32 end);
 void hermon_range_put(struct hermon_ranges *ranges, struct hermon_range *range);
 void hermon_range_move(struct hermon_ranges *ranges, struct hermon_range *to,
 		       struct hermon_range *from);
 
 /* mtt.c */
-int hermon_mtt_alloc(struct hermon_mem *mem, struct hermon_mtt *mtt, size_t pages, u8 page_shift);
-void hermon_mtt_free(struct hermon_mem *mem, struct hermon_mtt *mtt);
+void hermon_mtts_init(struct hermon_mem *mem);
+int hermon_mtt_alloc(struct hermon_mem *mem, struct hermon_account *account, struct hermon_mtt *mtt,
+		     size_t pages, u8 page_shift);
+int hermon_mtt_alloc_fast(struct hermon_mem *mem, struct hermon_mtt *mtt, u32 pages);
+void hermon_mtt_free(struct hermon_mem *mem, struct hermon_account *account, struct hermon_mtt *mtt);
 void hermon_mtt_move(struct hermon_mem *mem, struct hermon_mtt *to, struct hermon_mtt *from);
 void hermon_mtt_describe(const struct hermon_mtt *mtt, void *context, u32 field);
 
@@ -182,9 +237,10 @@ static inline void hermon_mtt_write(struct hermon_mtt_writer *writer, dma_addr_t
 }
 
 /* buf.c */
-int hermon_buf_alloc(struct hermon_mem *mem, struct hermon_buf *buf, size_t bytes);
+int hermon_buf_alloc(struct hermon_mem *mem, struct hermon_account *account, struct hermon_buf *buf,
+		     size_t bytes);
 int hermon_buf_alloc_pages(struct hermon_mem *mem, struct hermon_buf *buf, size_t bytes);
-void hermon_buf_free(struct hermon_mem *mem, struct hermon_buf *buf);
+void hermon_buf_free(struct hermon_mem *mem, struct hermon_account *account, struct hermon_buf *buf);
 int hermon_scraps_start(struct hermon_mem *mem);
 void hermon_scraps_stop(struct hermon_mem *mem);
 struct dma_pool *hermon_scraps(struct hermon_mem *mem, size_t bytes);

@@ -5,8 +5,8 @@
 
 #include <hermon/caps.h>
 
-/* One multicast entry holds 248 members. */
-#define HERMON_LOG_MCG_BYTES	10
+/* One multicast entry holds 504 members: mlx4's 248 for processes, and room for the kernel. */
+#define HERMON_LOG_MCG_BYTES	11
 /* The buckets must be backed from the start; the overflow entries need not be. */
 #define HERMON_LOG_MCG_BUCKETS	8
 
@@ -25,8 +25,10 @@ struct hermon_profile {
 	u32 log_responder_depth;
 	/* Doorbell pages that may be given out, counted in host pages. */
 	u32 first_uar_page, end_uar_page;
-	/* Special QPs are the eight numbers from here; ordinary ones follow. */
+	/* Special QPs are the eight numbers from here. */
 	u32 special_qps;
+	/* Then come the numbers that are the same after each start, and then ordinary ones. */
+	u32 first_fixed_qp, end_fixed_qps;
 };
 
 #define HERMON_SPECIAL_QPS	8

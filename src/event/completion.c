@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Gives each CQ a slot in a completion EQ. An EQ that overflows is lost for
- * good, and an armed CQ raises one event, so an EQ never has more CQs than
- * slots. Instead of sizing each for every CQ, a vector starts with a small EQ
- * and gains larger ones as its CQs multiply.
+ * Gives each CQ a slot in a completion EQ. An armed CQ raises one event, so an EQ
+ * has no more CQs than slots. Instead of sizing each for every CQ, a vector starts
+ * with a small EQ and gains larger ones as its CQs multiply.
+ *
+ * A process can still overflow its EQ, by arming a CQ in a loop. So the kernel has
+ * EQs of its own, and so has each user while the card has enough.
  */
 
 #include "private.h"
@@ -12,74 +14,146 @@
 #define EQ_GROWTH		8
 /* Empty EQs go only when the vector is this far from needing them again. */
 #define SHRINK_BELOW_CQS	(FIRST_EQ_ENTRIES / 4)
+/* The kernel's, beyond one for each vector. */
+#define KERNEL_GROWTH_EQS	2
+/* The last few go only to those who have no room on any vector. */
+#define FEW_USER_EQS		8
+#define FEW_KERNEL_EQS		KERNEL_GROWTH_EQS
 
-static struct hermon_eq *find_room(struct hermon_vector *vector)
+/* How well an EQ suits a CQ, from the worst. */
+enum fit {
+	FIT_NONE,
+	/* The kernel's for a process, or the reverse. */
+	FIT_OTHER_SIDE,
+	/* Full or dead: the rescue then makes up for lost events. */
+	FIT_CROWDED,
+	FIT_OTHER_USER,
+	FIT_OTHER_VECTOR,
+	FIT_EXACT,
+};
+
+struct wish {
+	struct hermon_vector *vector;
+	const struct hermon_account *account;
+	bool user;
+};
+
+static enum fit fit_of(const struct hermon_eq *eq, const struct wish *wish)
 {
-	struct hermon_eq *eq;
-
-	list_for_each_entry(eq, &vector->eqs, link)
-		if (eq->cqs < eq->room)
-			return eq;
-	return NULL;
+	if (!eq->room || !eq->in_hardware)
+		return FIT_NONE;
+	if (eq->user != wish->user)
+		return FIT_OTHER_SIDE;
+	if (eq->cqs >= eq->room || eq->overflowed)
+		return FIT_CROWDED;
+	if (eq->user && eq->cqs && eq->account != wish->account)
+		return FIT_OTHER_USER;
+	return eq->vector == wish->vector ? FIT_EXACT : FIT_OTHER_VECTOR;
 }
 
-static struct hermon_eq *add_eq(struct hermon_vector *vector)
+static enum fit find_best(struct hermon_events *events, const struct wish *wish,
+			  struct hermon_eq **best)
+{
+	enum fit best_fit = FIT_NONE;
+	struct hermon_vector *vector;
+	struct hermon_eq *eq;
+
+	list_for_each_entry(eq, &wish->vector->eqs, link) {
+		*best = eq;
+		if (fit_of(eq, wish) == FIT_EXACT)
+			return FIT_EXACT;
+	}
+	for_each_eq(events, vector, eq) {
+		if (fit_of(eq, wish) > best_fit) {
+			best_fit = fit_of(eq, wish);
+			*best = eq;
+		}
+	}
+	return best_fit;
+}
+
+static u32 entries_for(u32 cqs)
+{
+	return max_t(u32, FIRST_EQ_ENTRIES, roundup_pow_of_two(cqs + EQ_SPARE_ENTRIES));
+}
+
+static struct hermon_eq *add_eq(struct hermon_vector *vector, bool user, u32 cqs)
 {
 	struct hermon_events *events = vector->events;
-	u32 for_all = roundup_pow_of_two(hermon_pool_size(&events->mem->cqs) + EQ_SPARE_ENTRIES);
-	u32 entries = max_t(u32, FIRST_EQ_ENTRIES, roundup_pow_of_two(vector->cqs * EQ_GROWTH + 1));
+	u32 all = hermon_pool_size(&events->mem->cqs);
 	struct hermon_eq *eq;
 
 	/* The last one must take whatever comes. */
-	if (events->spare_eqs == 1 || entries > for_all)
-		entries = for_all;
-	eq = hermon_eq_create(vector, entries);
-	if (!IS_ERR(eq))
-		eq->room = entries - EQ_SPARE_ENTRIES;
+	eq = hermon_eq_create(vector, entries_for(events->eqs_left[user] == 1 ? all : min(cqs, all)));
+	if (IS_ERR(eq))
+		return eq;
+	eq->room = eq->entries - EQ_SPARE_ENTRIES;
+	eq->user = user;
+	events->eqs_left[user]--;
 	return eq;
 }
 
-static struct hermon_eq *choose_eq(struct hermon_events *events, struct hermon_vector *vector)
+static u32 cqs_of(const struct wish *wish)
 {
-	struct hermon_eq *eq = find_room(vector);
-	u32 i;
+	struct hermon_eq *eq;
+	u32 cqs = 0;
 
-	if (eq)
-		return eq;
-	if (events->spare_eqs)
-		return add_eq(vector);
-	for (i = events->first_completion_vector; !eq && i < events->vector_count; i++)
-		eq = find_room(&events->vectors[i]);
-	return eq ?: ERR_PTR(-ENOMEM);
+	list_for_each_entry(eq, &wish->vector->eqs, link)
+		if (eq->user == wish->user && (!eq->user || eq->account == wish->account))
+			cqs += eq->cqs;
+	return cqs;
 }
 
-struct hermon_eq *hermon_eq_bind(struct hermon_events *events, u32 completion_vector)
+static struct hermon_eq *choose_eq(struct hermon_events *events, const struct wish *wish)
 {
-	u32 index = events->first_completion_vector + completion_vector;
+	u32 few = wish->user ? FEW_USER_EQS : FEW_KERNEL_EQS;
+	u32 left = events->eqs_left[wish->user];
+	struct hermon_eq *best = NULL, *new;
+	enum fit fit = find_best(events, wish, &best);
+
+	if (fit == FIT_EXACT || (fit == FIT_OTHER_VECTOR && left <= few))
+		return best;
+	new = left ? add_eq(wish->vector, wish->user, cqs_of(wish) * EQ_GROWTH) : ERR_PTR(-ENOMEM);
+	return IS_ERR(new) && fit != FIT_NONE ? best : new;
+}
+
+struct hermon_eq *hermon_eq_bind(struct hermon_events *events, u32 completion_vector,
+				 const struct hermon_account *account)
+{
+	struct wish wish = {
+		.vector = &events->vectors[events->first_completion_vector + completion_vector],
+		.account = account, .user = account && events->user_eqs,
+	};
 	struct hermon_eq *eq;
 
 	mutex_lock(&events->bind_lock);
-	eq = choose_eq(events, &events->vectors[index]);
+	eq = choose_eq(events, &wish);
 	if (!IS_ERR(eq)) {
-		eq->cqs++;
+		if (!eq->cqs++)
+			eq->account = account;
 		eq->vector->cqs++;
 	}
 	mutex_unlock(&events->bind_lock);
 	return eq;
 }
 
+/* Keeps the vector's first EQ for the kernel, and its first for processes. */
 static void shrink(struct hermon_vector *vector)
 {
 	struct hermon_eq *eq, *next;
-	bool first = true;
+	bool seen[2] = {};
 
 	list_for_each_entry_safe(eq, next, &vector->eqs, link) {
+		bool user = eq->user;
+
 		/* A class EQ that shares the vector has no room for CQs. */
-		if (!eq->room)
+		if (!eq->room || eq->types)
 			continue;
-		if (!first && !eq->cqs)
+		if (seen[user] && !eq->cqs && !hermon_eq_take_back(eq)) {
 			hermon_eq_destroy(eq);
-		first = false;
+			vector->events->eqs_left[user]++;
+		}
+		seen[user] = true;
 	}
 }
 
@@ -93,7 +167,46 @@ void hermon_eq_unbind(struct hermon_events *events, struct hermon_eq *eq)
 
 	mutex_lock(&events->bind_lock);
 	eq->cqs--;
-	if (--vector->cqs < SHRINK_BELOW_CQS)
+	eq->polled = false;
+	if (--vector->cqs < SHRINK_BELOW_CQS && !events->eqs_first)
 		shrink(vector);
 	mutex_unlock(&events->bind_lock);
+}
+
+/* Divides @eqs between the kernel and processes. */
+void hermon_completion_eqs_share(struct hermon_events *events, u32 eqs)
+{
+	u32 kernel = min(hermon_completion_vectors(events) + KERNEL_GROWTH_EQS, DIV_ROUND_UP(eqs, 2));
+
+	events->eqs_left[false] = kernel;
+	events->eqs_left[true] = eqs - kernel;
+	events->user_eqs = eqs > kernel;
+}
+
+/* Makes one EQ while commands complete by event, to see whether the firmware allows that. */
+int hermon_completion_eqs_late(struct hermon_events *events)
+{
+	struct hermon_eq *eq;
+
+	mutex_lock(&events->bind_lock);
+	eq = add_eq(&events->vectors[events->first_completion_vector], events->user_eqs, 0);
+	mutex_unlock(&events->bind_lock);
+	return PTR_ERR_OR_ZERO(eq);
+}
+
+/* As other drivers do: all at the start, with a slot for each CQ among those of a side. */
+int hermon_completion_eqs_first(struct hermon_events *events)
+{
+	u32 vectors = hermon_completion_vectors(events), user, i;
+	u32 cqs = DIV_ROUND_UP(hermon_pool_size(&events->mem->cqs), vectors);
+	struct hermon_vector *first = &events->vectors[events->first_completion_vector];
+	int err = 0;
+
+	lockdep_assert_held(&events->bind_lock);
+	for (user = 0; user < ARRAY_SIZE(events->eqs_left); user++) {
+		for (i = 0; i < vectors && events->eqs_left[user] && !err; i++)
+			err = PTR_ERR_OR_ZERO(add_eq(first + i, user, cqs));
+		events->eqs_left[user] = 0;
+	}
+	return err;
 }

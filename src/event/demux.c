@@ -22,6 +22,15 @@ static void on_command(struct hermon_events *events, const struct hermon_event_k
 		atomic_long_inc(&events->stale);
 }
 
+/* Apart, so that a process's flood cannot hide an error of the kernel's. */
+static bool may_log_error(const struct hermon_source *source)
+{
+	static DEFINE_RATELIMIT_STATE(user, DEFAULT_RATELIMIT_INTERVAL, DEFAULT_RATELIMIT_BURST);
+	static DEFINE_RATELIMIT_STATE(kernel, DEFAULT_RATELIMIT_INTERVAL, DEFAULT_RATELIMIT_BURST);
+
+	return __ratelimit(source->user ? &user : &kernel);
+}
+
 static void tell_source(struct hermon_events *events, const struct hermon_event_kind *kind,
 			const void *eqe, const char *error)
 {
@@ -35,13 +44,13 @@ static void tell_source(struct hermon_events *events, const struct hermon_event_
 		atomic_long_inc(&events->stale);
 		return;
 	}
-	if (error) {
+	if (error && may_log_error(source)) {
 		struct hermon_owner owner;
 
 		events->name_owner(kind->source, source, &owner);
-		log_event(events, "%s 0x%06x: %s (vendor byte 0x%02x, data %*phN); owner %s\n",
-			  kinds[kind->source], number, error, hw_get(eqe, EQE_VENDOR_BYTE),
-			  EQE_DATA_BYTES, eqe + hw_offset(EQE_DATA), owner.name);
+		dev_warn(events->fw->dev, "%s 0x%06x: %s (vendor byte 0x%02x, data %*phN); owner %s\n",
+			 kinds[kind->source], number, error, hw_get(eqe, EQE_VENDOR_BYTE),
+			 EQE_DATA_BYTES, eqe + hw_offset(EQE_DATA), owner.name);
 	}
 	source->handler(source, hw_get(eqe, EQE_TYPE));
 }
@@ -100,8 +109,8 @@ static void on_warning(struct hermon_events *events, const struct hermon_event_k
 		       const void *eqe)
 {
 	if (hw_get(eqe, EQE_SUBTYPE) == WARNING_TEMPERATURE)
-		log_event(events, "temperature is %u C, over the limit of %u C; check the airflow\n",
-			  hw_get(eqe, EQE_TEMPERATURE), hw_get(eqe, EQE_TEMPERATURE_LIMIT));
+		hermon_warn(events->fw, "temperature is %u C, over the limit of %u C; check the airflow",
+			    hw_get(eqe, EQE_TEMPERATURE), hw_get(eqe, EQE_TEMPERATURE_LIMIT));
 	else
 		dump(events, eqe);
 }
@@ -112,9 +121,9 @@ static void on_recoverable(struct hermon_events *events, const struct hermon_eve
 	u32 subtype = hw_get(eqe, EQE_SUBTYPE);
 
 	if (subtype == RECOVERABLE_BAD_CABLE)
-		log_event(events, "bad cable on port %u\n", hw_get(eqe, EQE_PORT));
+		hermon_warn(events->fw, "bad cable on port %u", hw_get(eqe, EQE_PORT));
 	else if (subtype == RECOVERABLE_ODD_CABLE)
-		log_event(events, "unsupported cable\n");
+		hermon_warn(events->fw, "unsupported cable");
 	else
 		dump(events, eqe);
 }

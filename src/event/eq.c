@@ -53,6 +53,23 @@ static __always_inline void complete_cq(struct hermon_vector *vector, const void
 	cq->handler(cq, EVENT_COMPLETION);
 }
 
+/*
+ * An overflow leaves nearly a ring of entries after the count that the adapter last heard of,
+ * so a look before each report of a long pass finds it.
+ */
+static noinline void report(struct hermon_eq *eq)
+{
+	u32 reported = eq->consumed - EQ_REPORT_INTERVAL;
+	u32 late = reported + eq->entries - EQ_SPARE_ENTRIES;
+	const u8 *eqe = entry_at(eq, late);
+
+	if (!(READ_ONCE(eqe[EQE_OWNER_BYTE]) & EQE_OWNER) == !(late & eq->entries)) {
+		eq->flooded = true;
+		eq->full_at = reported + eq->entries;
+	}
+	ring_doorbell(eq, 0);
+}
+
 static __always_inline bool serve(struct hermon_vector *vector, struct hermon_eq *eq)
 {
 	unsigned int served = 0;
@@ -65,10 +82,8 @@ static __always_inline bool serve(struct hermon_vector *vector, struct hermon_eq
 			hermon_demux(vector->events, eq, eqe);
 		eq->next = entry_at(eq, ++eq->consumed);
 		if (++served % EQ_REPORT_INTERVAL == 0)
-			ring_doorbell(eq, 0);
+			report(eq);
 	}
-	if (unlikely(served == EQ_BUDGET))
-		WRITE_ONCE(eq->flooded, 1);
 	/* Even if it was empty: an interrupt can arrive before its entry. */
 	ring_doorbell(eq, EQ_DOORBELL_ARM);
 	return served;
@@ -84,22 +99,46 @@ bool hermon_vector_serve(struct hermon_vector *vector)
 	if (unlikely(hermon_failed(vector->events->fw)))
 		return false;
 	list_for_each_entry(eq, &vector->eqs, link)
-		any |= serve(vector, eq);
+		if (likely(eq->in_hardware))
+			any |= serve(vector, eq);
 	return any;
 }
 
-/* Serves the queue from process context, if it holds anything. */
+static bool serve_if_waiting(struct hermon_eq *eq)
+{
+	bool any;
+
+	lockdep_assert_held(&eq->vector->lock);
+	any = eq->in_hardware && next_entry(eq) && !hermon_failed(eq->vector->events->fw);
+	return any && serve(eq->vector, eq);
+}
+
+/* Serves from process context what the queue holds now, however much follows. */
 void hermon_eq_drain(struct hermon_eq *eq)
 {
-	struct hermon_vector *vector = eq->vector;
+	u32 passes = DIV_ROUND_UP(eq->entries, EQ_BUDGET);
+	bool any;
 
-	/* Handlers raise soft interrupts, which then run when we enable them. */
-	local_bh_disable();
-	spin_lock_irq(&vector->lock);
-	if (next_entry(eq))
-		hermon_vector_serve(vector);
-	spin_unlock_irq(&vector->lock);
-	local_bh_enable();
+	do {
+		/* Handlers raise soft interrupts, which then run when we enable them. */
+		local_bh_disable();
+		spin_lock_irq(&eq->vector->lock);
+		any = serve_if_waiting(eq);
+		spin_unlock_irq(&eq->vector->lock);
+		local_bh_enable();
+	} while (any && --passes);
+}
+
+/* On return, each event that the adapter had written has been delivered. */
+void hermon_events_drain(struct hermon_events *events)
+{
+	struct hermon_vector *vector;
+	struct hermon_eq *eq;
+
+	mutex_lock(&events->bind_lock);
+	for_each_eq(events, vector, eq)
+		hermon_eq_drain(eq);
+	mutex_unlock(&events->bind_lock);
 }
 
 /* Whether the entry that waited at the last call waits still. */
@@ -110,62 +149,81 @@ bool hermon_eq_is_stuck(struct hermon_eq *eq)
 	spin_lock_irq(&eq->vector->lock);
 	stuck = eq->was_waiting && eq->waiting == eq->consumed;
 	eq->waiting = eq->consumed;
-	eq->was_waiting = next_entry(eq);
+	eq->was_waiting = eq->in_hardware && next_entry(eq);
 	spin_unlock_irq(&eq->vector->lock);
 	return stuck;
+}
+
+/* Forgets all entries. The firmware should do this, but has been seen to leave a ring zeroed. */
+static void clear_ring(struct hermon_eq *eq)
+{
+	u32 i;
+
+	for (i = 0; i < eq->entries; i++)
+		((u8 *)entry_at(eq, i))[EQE_OWNER_BYTE] = EQE_OWNER;
+	eq->consumed = EQ_FIRST_COUNT;
+	eq->next = entry_at(eq, eq->consumed);
+	eq->was_waiting = false;
+	eq->flooded = false;
 }
 
 static int hand_over(struct hermon_events *events, struct hermon_eq *eq)
 {
 	__be32 context[EQC_BYTES / sizeof(__be32)] = {};
-	u32 i;
+	int err;
 
-	/* The firmware should do this, but has been seen to leave the ring zeroed. */
-	for (i = 0; i < eq->entries; i++)
-		((u8 *)entry_at(eq, i))[EQE_OWNER_BYTE] = EQE_OWNER;
-
+	clear_ring(eq);
 	hw_put(context, EQC_STATE, EQC_STATE_ARMED);
 	hw_put(context, EQC_LOG_ENTRIES, ilog2(eq->entries));
 	hw_put(context, EQC_VECTOR, eq->vector - events->vectors);
 	hermon_mtt_describe(&eq->buf.mtt, context, EQC_MTT);
-	return hermon_command(events->fw, .op = CMD_SW2HW_EQ, .in_mod = eq->number,
-			      HERMON_IN(context));
+	err = hermon_command(events->fw, .op = CMD_SW2HW_EQ, .in_mod = eq->number,
+			     HERMON_IN(context));
+	if (err)
+		return err;
+
+	spin_lock_irq(&eq->vector->lock);
+	eq->in_hardware = true;
+	/* It may have fired while no handler looked at it. */
+	if (!hermon_failed(events->fw))
+		ring_doorbell(eq, EQ_DOORBELL_ARM);
+	spin_unlock_irq(&eq->vector->lock);
+	return 0;
 }
 
-/* Puts a ring that has just been handed over after @previous in its vector's list. */
-static void start_serving(struct hermon_eq *eq, struct list_head *previous)
+static void set_in_hardware(struct hermon_eq *eq, bool in_hardware)
 {
 	spin_lock_irq(&eq->vector->lock);
-	eq->consumed = EQ_FIRST_COUNT;
-	eq->next = entry_at(eq, eq->consumed);
-	eq->was_waiting = false;
-	list_add(&eq->link, previous);
-	/* It may have fired while no handler knew of it. */
-	ring_doorbell(eq, EQ_DOORBELL_ARM);
+	eq->in_hardware = in_hardware;
 	spin_unlock_irq(&eq->vector->lock);
 }
 
-static void take_back(struct hermon_events *events, struct hermon_eq *eq)
-{
-	lockdep_assert_held(&events->bind_lock);
-	spin_lock_irq(&eq->vector->lock);
-	list_del(&eq->link);
-	spin_unlock_irq(&eq->vector->lock);
-	hermon_take_back(events->fw, .op = CMD_HW2SW_EQ, .op_mod = HW2SW_NO_OUTPUT,
-			 .in_mod = eq->number);
-}
-
-/* Starts afresh a queue that nothing names. On failure the caller must fail the adapter. */
-int hermon_eq_restart(struct hermon_eq *eq)
+/* Of a queue that nothing names. If the firmware refuses, the queue stays as it was. */
+int hermon_eq_take_back(struct hermon_eq *eq)
 {
 	struct hermon_events *events = eq->vector->events;
-	struct list_head *previous = eq->link.prev;
+	struct hermon_cmd cmd = { .op = CMD_HW2SW_EQ, .op_mod = HW2SW_NO_OUTPUT, .in_mod = eq->number };
 	int err;
 
-	take_back(events, eq);
-	err = hand_over(events, eq);
-	start_serving(eq, previous);
+	lockdep_assert_held(&events->bind_lock);
+	if (!eq->in_hardware)
+		return 0;
+	/* First, as its doorbell must not be rung afterwards. */
+	set_in_hardware(eq, false);
+	err = hermon_cmd_run(events->fw, &cmd);
+	if (!cmd.status)
+		return 0;
+	set_in_hardware(eq, true);
+	hermon_eq_drain(eq);
 	return err;
+}
+
+/* Starts afresh a queue that nothing names. */
+int hermon_eq_restart(struct hermon_eq *eq)
+{
+	int err = hermon_eq_take_back(eq);
+
+	return err ?: hand_over(eq->vector->events, eq);
 }
 
 /* @entries is a power of two. */
@@ -194,16 +252,15 @@ struct hermon_eq *hermon_eq_create(struct hermon_vector *vector, u32 entries)
 	err = hermon_buf_alloc_pages(events->mem, &eq->buf, (size_t)entries << eq->shift);
 	if (err)
 		goto free_number;
+	spin_lock_irq(&vector->lock);
+	list_add_tail(&eq->link, &vector->eqs);
+	spin_unlock_irq(&vector->lock);
 	err = hand_over(events, eq);
-	if (err)
-		goto free_buf;
+	if (!err)
+		return eq;
+	hermon_eq_destroy(eq);
+	return ERR_PTR(err);
 
-	events->spare_eqs--;
-	start_serving(eq, vector->eqs.prev);
-	return eq;
-
-free_buf:
-	hermon_buf_free(events->mem, &eq->buf);
 free_number:
 	ida_free(&events->eq_numbers, eq->number);
 free_eq:
@@ -215,9 +272,14 @@ void hermon_eq_destroy(struct hermon_eq *eq)
 {
 	struct hermon_events *events = eq->vector->events;
 
-	take_back(events, eq);
-	hermon_buf_free(events->mem, &eq->buf);
+	lockdep_assert_held(&events->bind_lock);
+	spin_lock_irq(&eq->vector->lock);
+	list_del(&eq->link);
+	spin_unlock_irq(&eq->vector->lock);
+	if (eq->in_hardware)
+		hermon_take_back(events->fw, .op = CMD_HW2SW_EQ, .op_mod = HW2SW_NO_OUTPUT,
+				 .in_mod = eq->number);
+	hermon_buf_free(events->mem, NULL, &eq->buf);
 	ida_free(&events->eq_numbers, eq->number);
-	events->spare_eqs++;
 	kfree(eq);
 }

@@ -59,7 +59,8 @@ static int request_vector(struct hermon_events *events, u32 index)
 	if (!err && first && index >= first) {
 		unsigned int cpu = cpumask_local_spread(index - first, dev_to_node(&pdev->dev));
 
-		irq_set_affinity_and_hint(irq, cpumask_of(cpu));
+		/* Only a hint: where interrupts may go is the operator's choice. */
+		irq_update_affinity_hint(irq, cpumask_of(cpu));
 	}
 	return err;
 }

@@ -21,6 +21,11 @@ struct hermon_event_kind {
 #define EQ_REPORT_INTERVAL	64
 #define EQ_SPARE_ENTRIES	(2 * EQ_REPORT_INTERVAL)
 
+#define for_each_eq(events, vector, eq)						\
+	for (vector = (events)->vectors;					\
+	     vector < (events)->vectors + (events)->vector_count; vector++)	\
+		list_for_each_entry(eq, &vector->eqs, link)
+
 /* demux.c */
 extern const struct hermon_event_kind hermon_event_kinds[EVENT_TYPES];
 void hermon_demux(struct hermon_events *events, const struct hermon_eq *eq, const void *eqe);
@@ -29,10 +34,16 @@ void hermon_refuse_services(struct work_struct *work);
 /* eq.c */
 struct hermon_eq *hermon_eq_create(struct hermon_vector *vector, u32 entries);
 void hermon_eq_destroy(struct hermon_eq *eq);
+int hermon_eq_take_back(struct hermon_eq *eq);
 int hermon_eq_restart(struct hermon_eq *eq);
 bool hermon_eq_is_stuck(struct hermon_eq *eq);
 bool hermon_vector_serve(struct hermon_vector *vector);
 void hermon_eq_drain(struct hermon_eq *eq);
+
+/* completion.c */
+void hermon_completion_eqs_share(struct hermon_events *events, u32 eqs);
+int hermon_completion_eqs_first(struct hermon_events *events);
+int hermon_completion_eqs_late(struct hermon_events *events);
 
 /* irq.c */
 int hermon_vectors_request(struct hermon_events *events, bool try_msix, u32 async_vectors,

@@ -4,105 +4,162 @@
  * causes. An interrupt is lost, and the queue is never armed again. Or the queue
  * overflows, which any process can bring about by arming a CQ in a loop; the
  * adapter then drops all its events for good.
+ *
+ * Nothing here allocates. No other driver restarts an EQ, so the firmware may refuse
+ * any step. The queue's CQs are then polled, and its other events go to another EQ.
  */
 
 #include <hermon/hw/cq.h>
 #include "private.h"
 
-#define ROUND_JIFFIES		(HZ / 2)
-#define STAND_IN_ENTRIES	256
+#define INSPECTION_JIFFIES	(HZ / 2)
+#define POLL_JIFFIES		DIV_ROUND_UP(HZ, 100)
 
-#define for_each_eq(events, vector, eq)						\
-	for (vector = (events)->vectors;					\
-	     vector < (events)->vectors + (events)->vector_count; vector++)	\
-		list_for_each_entry(eq, &vector->eqs, link)
+/* What may have been lost: types of event, and completions by the number of their EQ. */
+struct losses {
+	u64 types;
+	DECLARE_BITMAP(eqs, HERMON_MAX_EQS);
+};
 
-static int move_cq(struct hermon_fw *fw, u32 cq, const struct hermon_eq *to)
+static int move_cqs(struct hermon_events *events, struct hermon_eq *eq, const struct hermon_eq *to)
 {
 	__be32 context[CQC_BYTES / sizeof(__be32)] = {};
+	struct hermon_source *cq;
+	unsigned long number;
+	int err = 0;
 
 	hw_put(context, CQC_EQ, to->number);
-	return hermon_command(fw, .op = CMD_MODIFY_CQ, .op_mod = MODIFY_CQ_EQ, .in_mod = cq,
-			      HERMON_IN(context));
+	xa_for_each(&events->sources[SOURCE_CQ].slots, number, cq) {
+		if (cq->eq != eq->number || (to == eq && !cq->moved))
+			continue;
+		err = hermon_command(events->fw, .op = CMD_MODIFY_CQ, .op_mod = MODIFY_CQ_EQ,
+				     .in_mod = number, HERMON_IN(context));
+		if (err)
+			break;
+		cq->moved = to != eq;
+	}
+	return err;
+}
+
+static int map_types(struct hermon_events *events, u64 types, const struct hermon_eq *to)
+{
+	if (!types)
+		return 0;
+	return hermon_command(events->fw, .op = CMD_MAP_EQ, .in_mod = to->number, .value = types);
 }
 
 /* Has the adapter send to @to whatever belongs in @eq. */
 static int redirect(struct hermon_events *events, struct hermon_eq *eq, const struct hermon_eq *to)
 {
-	struct hermon_source *cq;
-	unsigned long number;
-	int err;
+	int err = map_types(events, eq->types, to);
 
-	if (eq->types)
-		return hermon_command(events->fw, .op = CMD_MAP_EQ, .in_mod = to->number,
-				      .value = eq->types);
-	xa_for_each(&events->sources[SOURCE_CQ].slots, number, cq) {
-		err = cq->eq == eq->number ? move_cq(events->fw, number, to) : 0;
-		if (err)
-			return err;
-	}
-	return 0;
-}
-
-static bool has_fired(struct hermon_fw *fw, u32 cq)
-{
-	__be32 context[CQC_BYTES / sizeof(__be32)];
-	int err = hermon_command(fw, .op = CMD_QUERY_CQ, .in_mod = cq, HERMON_OUT(context));
-
-	return err || hw_get(context, CQC_STATE) == CQC_STATE_FIRED;
-}
-
-/* Tells those who may have missed an event. */
-static void make_up_for_losses(struct hermon_events *events, struct hermon_eq *eq)
-{
-	struct hermon_source *cq;
-	unsigned long number;
-
-	if (eq->types & BIT_ULL(EVENT_PORT_STATE))
-		atomic_notifier_call_chain(&events->on_port_event, EVENT_EQ_OVERFLOW, NULL);
-	xa_for_each(&events->sources[SOURCE_CQ].slots, number, cq)
-		if (cq->eq == eq->number && has_fired(events->fw, number))
-			hermon_source_raise(eq->vector, cq, EVENT_EQ_OVERFLOW);
-}
-
-/* An EQ cannot be taken back while anything names it, so another stands in meanwhile. */
-static void restart(struct hermon_events *events, struct hermon_eq *eq)
-{
-	struct hermon_eq *stand_in = hermon_eq_create(eq->vector, STAND_IN_ENTRIES);
-	int err = PTR_ERR_OR_ZERO(stand_in);
-
-	/* The next round tries again. */
-	if (err == -ENOMEM)
-		return;
-	eq->overflowed = false;
-	err = err ?: redirect(events, eq, stand_in) ?: hermon_eq_restart(eq) ?:
-	      redirect(events, eq, eq);
-	if (err)
-		hermon_fail(events->fw, "an event queue overflowed and cannot be restarted");
-	if (!IS_ERR(stand_in)) {
-		hermon_eq_drain(stand_in);
-		hermon_eq_destroy(stand_in);
-	}
-	if (err)
-		return;
-	dev_warn_ratelimited(events->fw->dev, "event queue %u overflowed and was restarted; %s\n",
-			     eq->number,
-			     eq->types ? "events were lost" : "its CQs were notified again");
-	make_up_for_losses(events, eq);
+	return err ?: move_cqs(events, eq, to);
 }
 
 static bool has_overflowed(struct hermon_fw *fw, struct hermon_eq *eq)
 {
 	__be32 context[EQC_BYTES / sizeof(__be32)];
+	bool flooded;
+	int err;
 
-	if (!eq->overflowed && xchg(&eq->flooded, 0))
-		eq->overflowed = hermon_command(fw, .op = CMD_QUERY_EQ, .in_mod = eq->number,
-						HERMON_OUT(context)) ||
-				 hw_get(context, EQC_STATUS);
+	spin_lock_irq(&eq->vector->lock);
+	flooded = eq->flooded;
+	eq->flooded = false;
+	spin_unlock_irq(&eq->vector->lock);
+	if (eq->overflowed || !flooded)
+		return eq->overflowed;
+
+	err = hermon_command(fw, .op = CMD_QUERY_EQ, .in_mod = eq->number, HERMON_OUT(context));
+	if (!err) {
+		eq->overflowed = hw_get(context, EQC_STATUS);
+		return eq->overflowed;
+	}
+	/* A queue that has overflowed stops with a full ring, and one that has gone on has not. */
+	hermon_eq_drain(eq);
+	spin_lock_irq(&eq->vector->lock);
+	eq->overflowed = eq->full_at - eq->consumed - 1 <= EQ_SPARE_ENTRIES;
+	spin_unlock_irq(&eq->vector->lock);
 	return eq->overflowed;
 }
 
-/* Returns whether any queue has overflowed. */
+/* An EQ cannot be taken back while anything names it, so the spare takes its events meanwhile. */
+static int restart(struct hermon_events *events, struct hermon_eq *eq)
+{
+	struct hermon_eq *spare = events->spare;
+	int err;
+
+	if (!spare)
+		return -ENOSPC;
+	err = redirect(events, eq, spare);
+	if (!err)
+		err = hermon_eq_restart(eq);
+	if (!eq->in_hardware || redirect(events, eq, eq)) {
+		/* Something stays with it, so it can never be restarted itself. */
+		events->spare = NULL;
+		return -EBUSY;
+	}
+	/* The storm may have followed. */
+	hermon_eq_drain(spare);
+	if (has_overflowed(events->fw, spare)) {
+		spare->overflowed = hermon_eq_restart(spare);
+		if (spare->overflowed)
+			events->spare = NULL;
+	}
+	return err;
+}
+
+/* Commands must not share with what can overflow, and the kernel's CQs are the last choice. */
+static struct hermon_eq *find_host(struct hermon_events *events)
+{
+	struct hermon_eq *eq, *host = NULL;
+	struct hermon_vector *vector;
+
+	for_each_eq(events, vector, eq)
+		if (!host && eq->in_hardware && !eq->overflowed && !eq->user &&
+		    eq != events->spare && !(eq->types & BIT_ULL(EVENT_COMMAND)))
+			host = eq;
+	return host ?: events->spare;
+}
+
+/* Events of ports and queues cannot be polled for, so they move for good. */
+static int rehome(struct hermon_events *events, struct hermon_eq *eq)
+{
+	struct hermon_eq *host = find_host(events);
+	unsigned int class;
+
+	if (!host || map_types(events, eq->types, host))
+		return -EIO;
+	if (host == events->spare)
+		events->spare = NULL;
+	host->types |= eq->types;
+	eq->types = 0;
+	for (class = 0; class < HERMON_CLASSES; class++)
+		if (events->class_eqs[class] == eq)
+			events->class_eqs[class] = host;
+	return 0;
+}
+
+static void revive(struct hermon_events *events, struct hermon_eq *eq, struct losses *losses)
+{
+	struct hermon_fw *fw = events->fw;
+
+	losses->types |= eq->types;
+	__set_bit(eq->number, losses->eqs);
+	if (!restart(events, eq)) {
+		eq->overflowed = false;
+		dev_warn_ratelimited(fw->dev, "event queue %u overflowed and was restarted; %s\n",
+				     eq->number,
+				     eq->types ? "events were lost" : "its CQs were notified again");
+		return;
+	}
+	eq->polled = true;
+	dev_warn_ratelimited(fw->dev, "event queue %u overflowed and cannot be restarted; falling back to %s\n",
+			     eq->number, eq->types ? "another queue" : "polling its CQs");
+	if (eq->types && rehome(events, eq))
+		hermon_fail(fw, "its last event queue has overflowed");
+}
+
+/* Returns whether any queue is to be restarted. */
 static bool inspect(struct hermon_events *events)
 {
 	struct hermon_vector *vector;
@@ -116,36 +173,117 @@ static bool inspect(struct hermon_events *events)
 					     vector->name);
 			hermon_eq_drain(eq);
 		}
-		any |= has_overflowed(events->fw, eq);
+		any |= has_overflowed(events->fw, eq) && !eq->polled;
 	}
 	mutex_unlock(&events->bind_lock);
 	return any;
 }
 
-static void make_round(struct work_struct *work)
+static void revive_all(struct hermon_events *events, struct losses *losses)
 {
-	struct hermon_events *events = container_of(work, struct hermon_events, rescue.work);
 	struct hermon_vector *vector;
 	struct hermon_eq *eq;
 
+	down_write(&events->gate);
+	mutex_lock(&events->bind_lock);
+	for_each_eq(events, vector, eq)
+		if (eq->overflowed && !eq->polled)
+			revive(events, eq, losses);
+	mutex_unlock(&events->bind_lock);
+	up_write(&events->gate);
+}
+
+/* Returns whether any CQ is on a queue that is still dead. */
+static bool add_dead_queues(struct hermon_events *events, struct losses *losses)
+{
+	struct hermon_vector *vector;
+	struct hermon_eq *eq;
+	bool any = false;
+
+	mutex_lock(&events->bind_lock);
+	for_each_eq(events, vector, eq) {
+		if (eq->overflowed && eq->cqs) {
+			__set_bit(eq->number, losses->eqs);
+			any = true;
+		}
+	}
+	mutex_unlock(&events->bind_lock);
+	return any;
+}
+
+static u64 types_of(enum hermon_source_kind kind)
+{
+	unsigned int type;
+	u64 types = 0;
+
+	for (type = 0; type < EVENT_TYPES; type++)
+		if (hermon_event_kinds[type].class >= CLASS_ERROR &&
+		    hermon_event_kinds[type].source == kind)
+			types |= BIT_ULL(type);
+	return types;
+}
+
+/* One source at a time, so that others can come and go meanwhile. */
+static void recheck(struct hermon_events *events, const struct losses *losses,
+		    enum hermon_source_kind kind, bool user)
+{
+	u64 lost = losses->types & types_of(kind), types;
+	struct hermon_source *source;
+	unsigned long slot = 0;
+
+	if (!lost && kind != SOURCE_CQ)
+		return;
+	do {
+		down_write(&events->gate);
+		source = xa_find(&events->sources[kind].slots, &slot, ULONG_MAX, XA_PRESENT);
+		types = lost;
+		if (source && kind == SOURCE_CQ && test_bit(source->eq, losses->eqs))
+			types |= BIT_ULL(EVENT_COMPLETION);
+		if (source && source->user == user && types)
+			events->recheck(kind, source, types);
+		up_write(&events->gate);
+		cond_resched();
+		slot++;
+	} while (source && !hermon_failed(events->fw));
+}
+
+/* The kernel's queues come first, however many a process has. */
+static void make_up_for(struct hermon_events *events, const struct losses *losses)
+{
+	unsigned int user, kind;
+
+	if (losses->types & BIT_ULL(EVENT_PORT_STATE))
+		atomic_notifier_call_chain(&events->on_port_event, EVENT_EQ_OVERFLOW, NULL);
+	for (user = 0; user <= 1; user++)
+		for (kind = 0; kind < HERMON_SOURCE_KINDS; kind++)
+			recheck(events, losses, kind, user);
+}
+
+static void rescue(struct work_struct *work)
+{
+	struct hermon_events *events = container_of(work, struct hermon_events, rescue.work);
+	struct losses losses = {};
+	bool polling;
+
 	if (hermon_failed(events->fw))
 		return;
-	if (inspect(events)) {
-		down_write(&events->cq_gate);
-		mutex_lock(&events->bind_lock);
-		for_each_eq(events, vector, eq)
-			if (eq->overflowed)
-				restart(events, eq);
-		mutex_unlock(&events->bind_lock);
-		up_write(&events->cq_gate);
+	if (time_after_eq(jiffies, events->next_inspection)) {
+		if (inspect(events))
+			revive_all(events, &losses);
+		events->next_inspection = jiffies + INSPECTION_JIFFIES;
 	}
-	queue_delayed_work(system_long_wq, &events->rescue, ROUND_JIFFIES);
+	polling = add_dead_queues(events, &losses);
+	if (!bitmap_empty(losses.eqs, HERMON_MAX_EQS))
+		make_up_for(events, &losses);
+	queue_delayed_work(system_long_wq, &events->rescue,
+			   polling ? POLL_JIFFIES : INSPECTION_JIFFIES);
 }
 
 int hermon_rescue_start(struct hermon_events *events)
 {
-	INIT_DELAYED_WORK(&events->rescue, make_round);
-	queue_delayed_work(system_long_wq, &events->rescue, ROUND_JIFFIES);
+	INIT_DELAYED_WORK(&events->rescue, rescue);
+	events->next_inspection = jiffies;
+	queue_delayed_work(system_long_wq, &events->rescue, INSPECTION_JIFFIES);
 	return 0;
 }
 

@@ -8,11 +8,13 @@
 #include <linux/iopoll.h>
 #include "private.h"
 
-/* With fewer EQs than this, classes share, so that completions and a stand-in have one each. */
-#define EQS_FOR_OWN_CLASSES	(HERMON_CLASSES + 2)
-#define EQS_FOR_STAND_IN	4
+/* With fewer EQs than this, classes share, so that there is one to spare and two for CQs. */
+#define EQS_FOR_OWN_CLASSES	(HERMON_CLASSES + 3)
+#define EQS_FOR_SPARE		4
+#define SPARE_ENTRIES		1024
 #define ASYNC_VECTORS		2U
 #define TEST_INTERRUPT_USECS	USEC_PER_SEC
+#define TEST_COMMAND_SECONDS	3
 
 static const struct class_route {
 	u32 entries;
@@ -32,9 +34,12 @@ static enum hermon_event_class host_of(const struct hermon_events *events,
 {
 	u32 eqs = events->fw->end_eq - events->fw->first_eq;
 
-	if (eqs >= EQS_FOR_OWN_CLASSES)
-		return class;
-	return eqs > 2 ? routes[class].shares : CLASS_QUEUE;
+	if (eqs <= 2)
+		return CLASS_QUEUE;
+	/* As illumos does it. Unlike events of queues, those of ports are beyond a user's reach. */
+	if (class == CLASS_DEVICE && events->commands_share)
+		return CLASS_COMMAND;
+	return eqs >= EQS_FOR_OWN_CLASSES ? class : routes[class].shares;
 }
 
 /* Types that no source defines are mapped too, so that they are seen. */
@@ -49,41 +54,69 @@ static u64 types_hosted_by(const struct hermon_events *events, enum hermon_event
 	return mask;
 }
 
+static struct hermon_vector *async_vector(struct hermon_events *events, u32 index)
+{
+	return &events->vectors[min(index, max(events->first_completion_vector, 1U) - 1)];
+}
+
 static int map_class(struct hermon_events *events, enum hermon_event_class class)
 {
-	u32 last_async = max(events->first_completion_vector, 1U) - 1;
-	struct hermon_vector *vector = &events->vectors[min(routes[class].vector, last_async)];
+	u64 types = types_hosted_by(events, class);
 	struct hermon_eq *eq;
 	int err;
 
-	eq = hermon_eq_create(vector, routes[class].entries);
+	eq = hermon_eq_create(async_vector(events, routes[class].vector), routes[class].entries);
 	if (IS_ERR(eq))
 		return PTR_ERR(eq);
-	eq->types = types_hosted_by(events, class);
-	err = hermon_command(events->fw, .op = CMD_MAP_EQ, .in_mod = eq->number, .value = eq->types);
-	if (!err)
-		events->class_eqs[class] = eq;
-	return err;
+	err = hermon_command(events->fw, .op = CMD_MAP_EQ, .in_mod = eq->number, .value = types);
+	if (err) {
+		events->commands_share |= class == CLASS_COMMAND;
+		return err;
+	}
+	eq->types = types;
+	events->class_eqs[class] = eq;
+	return 0;
 }
 
 static void remove_eqs(struct hermon_events *events)
 {
+	struct hermon_vector *vector;
 	struct hermon_eq *eq, *next;
 	unsigned int i;
 
-	for (i = 0; i < HERMON_CLASSES; i++) {
-		eq = events->class_eqs[i];
-		if (eq)
+	mutex_lock(&events->bind_lock);
+	for_each_eq(events, vector, eq)
+		if (eq->types)
 			hermon_take_back(events->fw, .op = CMD_MAP_EQ,
 					 .in_mod = MAP_EQ_UNMAP | eq->number, .value = eq->types);
-		events->class_eqs[i] = NULL;
-	}
-	mutex_lock(&events->bind_lock);
 	for (i = 0; i < events->vector_count; i++)
 		list_for_each_entry_safe(eq, next, &events->vectors[i].eqs, link)
 			hermon_eq_destroy(eq);
+	memset(events->class_eqs, 0, sizeof(events->class_eqs));
+	events->spare = NULL;
 	mutex_unlock(&events->bind_lock);
 	cancel_work_sync(&events->service_work);
+}
+
+static int create_spare(struct hermon_events *events)
+{
+	struct hermon_eq *eq = hermon_eq_create(async_vector(events, 1), SPARE_ENTRIES);
+
+	if (!IS_ERR(eq))
+		events->spare = eq;
+	return PTR_ERR_OR_ZERO(eq);
+}
+
+/* What is left for CQs. */
+static u32 completion_eqs(const struct hermon_events *events)
+{
+	u32 eqs = events->fw->end_eq - events->fw->first_eq;
+	unsigned int class;
+
+	eqs -= eqs >= EQS_FOR_SPARE;
+	for (class = 0; class < HERMON_CLASSES; class++)
+		eqs -= host_of(events, class) == class;
+	return eqs;
 }
 
 static int create_eqs(struct hermon_events *events)
@@ -91,19 +124,26 @@ static int create_eqs(struct hermon_events *events)
 	unsigned int class;
 	int err = 0;
 
+	hermon_completion_eqs_share(events, completion_eqs(events));
 	mutex_lock(&events->bind_lock);
 	for (class = 0; class < HERMON_CLASSES && !err; class++)
 		if (host_of(events, class) == class)
 			err = map_class(events, class);
+	if (!err && events->fw->end_eq - events->fw->first_eq >= EQS_FOR_SPARE)
+		err = create_spare(events);
+	if (!err && events->eqs_first)
+		err = hermon_completion_eqs_first(events);
 	mutex_unlock(&events->bind_lock);
 	if (err)
 		remove_eqs(events);
 	return err;
 }
 
-static void poll_commands(void *eq)
+static void poll_commands(void *context)
 {
-	hermon_eq_drain(eq);
+	struct hermon_events *events = context;
+
+	hermon_eq_drain(READ_ONCE(events->class_eqs[host_of(events, CLASS_COMMAND)]));
 }
 
 static unsigned long interrupts_on(const struct hermon_vector *vector)
@@ -112,15 +152,20 @@ static unsigned long interrupts_on(const struct hermon_vector *vector)
 }
 
 /* The command is answered even without its interrupt, so count interrupts instead. */
-int hermon_events_test(struct hermon_events *events)
+static int test(struct hermon_events *events, unsigned int seconds)
 {
 	const struct hermon_vector *vector = events->class_eqs[host_of(events, CLASS_COMMAND)]->vector;
 	unsigned long before = interrupts_on(vector), now;
 	int err;
 
-	err = hermon_command(events->fw, .op = CMD_NOP, .in_mod = NOP_AT_ONCE);
+	err = hermon_command(events->fw, .op = CMD_NOP, .in_mod = NOP_AT_ONCE, .seconds = seconds);
 	return err ?: read_poll_timeout(interrupts_on, now, now != before, USEC_PER_MSEC,
 					TEST_INTERRUPT_USECS, false, vector);
+}
+
+int hermon_events_test(struct hermon_events *events)
+{
+	return test(events, 0);
 }
 
 static void stop(struct hermon_events *events)
@@ -130,11 +175,24 @@ static void stop(struct hermon_events *events)
 	hermon_vectors_free(events);
 }
 
+/* Tries what no other driver does, and notes what the firmware objects to. */
+static int prove(struct hermon_events *events)
+{
+	int err = test(events, TEST_COMMAND_SECONDS);
+
+	/* No answer has failed the adapter, so this is for the next start. */
+	events->commands_share |= err && hermon_failed(events->fw);
+	if (err || events->eqs_first)
+		return err;
+	err = hermon_completion_eqs_late(events);
+	events->eqs_first = err && err != -ENOMEM && !hermon_failed(events->fw);
+	return err;
+}
+
 static int start(struct hermon_events *events, bool try_msix)
 {
-	/* Half of the completion EQs stay free, for vectors to grow. */
-	u32 for_completions = max(events->spare_eqs - HERMON_CLASSES, 2) / 2;
-	struct hermon_eq *commands;
+	/* Each vector needs an EQ for the kernel and one for processes, and some must grow. */
+	u32 for_completions = max(completion_eqs(events), 6U) / 2 - 2;
 	int err;
 
 	err = hermon_vectors_request(events, try_msix, ASYNC_VECTORS,
@@ -146,38 +204,54 @@ static int start(struct hermon_events *events, bool try_msix)
 		hermon_vectors_free(events);
 		return err;
 	}
-	commands = events->class_eqs[host_of(events, CLASS_COMMAND)];
-	hermon_cmd_use_events(events->fw, poll_commands, commands);
-	err = hermon_events_test(events);
+	hermon_cmd_use_events(events->fw, poll_commands, events);
+	err = prove(events);
 	if (err)
 		stop(events);
 	return err;
 }
 
-int hermon_events_start(struct hermon_events *events)
+/* Each fall-back is tried at most once. */
+static int start_somehow(struct hermon_events *events)
 {
 	struct hermon_fw *fw = events->fw;
+	bool try_msix = true;
+
+	for (;;) {
+		bool commands_share = events->commands_share, eqs_first = events->eqs_first;
+		int err = start(events, try_msix);
+
+		if (events->commands_share != commands_share) {
+			dev_warn(fw->dev, "commands do not complete on an event queue of their own; falling back to a shared one\n");
+		} else if (events->eqs_first != eqs_first) {
+			dev_warn(fw->dev, "the firmware refuses a late event queue; falling back to making all at the start\n");
+		} else if (err == -ETIMEDOUT && events->msix) {
+			dev_warn(fw->dev, "MSI-X interrupts do not arrive; falling back to INTx\n");
+			try_msix = false;
+		} else {
+			return err;
+		}
+		if (hermon_failed(fw))
+			return err;
+	}
+}
+
+int hermon_events_start(struct hermon_events *events)
+{
 	int err;
 
 	hermon_sources_init(events);
 	ATOMIC_INIT_NOTIFIER_HEAD(&events->on_port_event);
 	mutex_init(&events->bind_lock);
 	ida_init(&events->eq_numbers);
-	init_rwsem(&events->cq_gate);
-	events->spare_eqs = fw->end_eq - fw->first_eq;
-	/* One is kept to stand in for an EQ that has overflowed. */
-	if (events->spare_eqs >= EQS_FOR_STAND_IN)
-		events->spare_eqs--;
+	init_rwsem(&events->gate);
+	events->eqs_first = false;
 	atomic_set(&events->service_requests, 0);
 	INIT_WORK(&events->service_work, hermon_refuse_services);
 
-	err = start(events, true);
-	if (err == -ETIMEDOUT && events->msix) {
-		dev_warn(fw->dev, "MSI-X interrupts do not arrive; falling back to INTx\n");
-		err = start(events, false);
-	}
+	err = start_somehow(events);
 	if (err == -ETIMEDOUT)
-		dev_err(fw->dev, "the firmware answers, but its interrupts do not arrive\n");
+		dev_err(events->fw->dev, "the firmware answers, but its interrupts do not arrive\n");
 	return err;
 }
 

@@ -31,6 +31,7 @@ void hermon_source_withdraw(struct hermon_events *events, enum hermon_source_kin
 	struct hermon_sources *sources = &events->sources[kind];
 	u32 i;
 
+	lockdep_assert_held(&events->gate);
 	xa_erase(&sources->slots, source->number & sources->slot_mask);
 	/* All of them: a late event can name this number on any queue. */
 	for (i = 0; i < events->vector_count; i++) {
@@ -43,7 +44,7 @@ void hermon_source_withdraw(struct hermon_events *events, enum hermon_source_kin
 	}
 }
 
-/* Delivers an event that a failed adapter cannot, in the context that a real one has. */
+/* Delivers an event that the adapter did not, in the context that a real one has. */
 void hermon_source_raise(struct hermon_vector *vector, struct hermon_source *source,
 			 enum hermon_event_type type)
 {

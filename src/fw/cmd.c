@@ -207,7 +207,7 @@ static void fill_mailboxes(struct hermon_slot *slot, const struct hermon_cmd *cm
 /* Returns 0 if the firmware answered, whatever the status. */
 static int exchange(struct hermon_fw *fw, struct hermon_slot *slot, struct hermon_cmd *cmd)
 {
-	unsigned int seconds = hermon_patience_seconds();
+	unsigned int seconds = cmd->seconds ?: hermon_patience_seconds();
 	bool by_event = fw->poll_events;
 	int err;
 
@@ -231,8 +231,7 @@ static bool was_expected(const struct hermon_cmd *cmd)
 	return cmd->status == cmd->expect[0] || cmd->status == cmd->expect[1];
 }
 
-/* On return the adapter has either answered or lost its access to host memory. */
-int hermon_cmd_run(struct hermon_fw *fw, struct hermon_cmd *cmd)
+static int run_once(struct hermon_fw *fw, struct hermon_cmd *cmd)
 {
 	struct hermon_slot *slot = take_slot(fw);
 	int err;
@@ -248,12 +247,26 @@ int hermon_cmd_run(struct hermon_fw *fw, struct hermon_cmd *cmd)
 		return -EIO;
 
 	trace_hermon_command(fw, cmd);
-	if (!cmd->status)
-		return 0;
-	if (!was_expected(cmd))
+	return 0;
+}
+
+/* On return the adapter has either answered or lost its access to host memory. */
+int hermon_cmd_run(struct hermon_fw *fw, struct hermon_cmd *cmd)
+{
+	int err;
+
+	do {
+		err = run_once(fw, cmd);
+	} while (!err && cmd->status == STATUS_NO_ICM && fw->back_more &&
+		 fw->back_more(fw->back_context, cmd->op));
+	if (err || !cmd->status)
+		return err;
+	if (!was_expected(cmd)) {
+		WRITE_ONCE(fw->faulted, true);
 		dev_err_ratelimited(fw->dev, "command %s (%#x) failed: %s (status %#04x)\n",
 				    hermon_opcode_name(cmd->op), cmd->in_mod,
 				    hermon_status_name(cmd->status), cmd->status);
+	}
 	return hermon_status_errno(cmd->status);
 }
 

@@ -54,7 +54,7 @@ int hermon_hcr_post(struct hermon_fw *fw, const struct hermon_cmd *cmd,
 	int err;
 
 	mutex_lock(&fw->hcr_lock);
-	err = wait_for_register(fw, HCR_FREE_SECONDS, &control);
+	err = wait_for_register(fw, cmd->seconds ?: HCR_FREE_SECONDS, &control);
 	if (err)
 		goto unlock;
 

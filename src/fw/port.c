@@ -82,7 +82,7 @@ static int configure_port(struct hermon_fw *fw, u32 port)
 
 	hw_put(box, SET_PORT_APPLY_MTU, 1);
 	hw_put(box, SET_PORT_APPLY_VLS, 1);
-	hw_put(box, SET_PORT_MTU, caps->max_mtu);
+	hw_put(box, SET_PORT_MTU, min_not_zero(caps->max_mtu, caps->mtu_limit));
 	hw_put(box, SET_PORT_CAPABILITIES, caps->capabilities);
 	/* The MTU and the lanes share the port's buffers. Give up lanes first. */
 	for (vls = SET_PORT_MOST_VLS; vls; vls /= 2) {

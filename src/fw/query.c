@@ -7,8 +7,8 @@
 
 #define CLEAR_INT_BYTES		8
 #define CLOCK_BYTES		8
-/* Drivers on real cards have put no more than 8 bits in a CQ's EQ field. */
-#define MAX_EQS			256U
+/* Until this is answered, no error buffer can say that the firmware is dead. iPXE allows 2 s. */
+#define QUERY_FW_SECONDS	3
 
 static int absurd(struct hermon_fw *fw, const char *what)
 {
@@ -70,7 +70,7 @@ static int locate_registers(struct hermon_fw *fw, const void *box)
 int hermon_query_fw(struct hermon_fw *fw)
 {
 	__be32 box[QUERY_FW_BYTES / sizeof(__be32)];
-	struct hermon_cmd cmd = { .op = CMD_QUERY_FW, HERMON_OUT(box) };
+	struct hermon_cmd cmd = { .op = CMD_QUERY_FW, HERMON_OUT(box), .seconds = QUERY_FW_SECONDS };
 	u32 revision;
 	int err;
 
@@ -154,7 +154,7 @@ static int query_eqs(struct hermon_fw *fw)
 		fw->first_eq = max(fw->first_eq, hw_get(box, FUNC_RESERVED_EQS));
 		fw->end_eq = min(fw->end_eq, hw_get(box, FUNC_EQS));
 	}
-	fw->end_eq = min(fw->end_eq, MAX_EQS);
+	fw->end_eq = min(fw->end_eq, HERMON_MAX_EQS);
 	return fw->first_eq + 2 > fw->end_eq ? absurd(fw, "number of event queues") : 0;
 }
 

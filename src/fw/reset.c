@@ -10,7 +10,8 @@
 #include <hermon/fw.h>
 #include <hermon/hw/regs.h>
 
-/* mlx4 allows a second for its release of the ownership word to take effect. */
+/* mlx4 allows a second for a release of the ownership word to take effect. */
+#define OWNER_RELEASE_MSECS	1000
 #define OWNER_WAIT_SECONDS	2
 #define FLASH_QUIET_SECONDS	1
 #define FLASH_WAIT_SECONDS	10U
@@ -32,6 +33,36 @@ static int take_semaphore(struct hermon_fw *fw, unsigned int offset, unsigned in
 	return err ? -EBUSY : 0;
 }
 
+static u64 bar_address(struct pci_dev *pdev, int bar)
+{
+	u32 low, high;
+
+	pci_read_config_dword(pdev, PCI_BASE_ADDRESS_0 + bar * sizeof(u32), &low);
+	pci_read_config_dword(pdev, PCI_BASE_ADDRESS_1 + bar * sizeof(u32), &high);
+	return (u64)high << 32 | (low & PCI_BASE_ADDRESS_MEM_MASK);
+}
+
+/* One BAR may well be at bus address 0, but not both. */
+static bool bars_are_cleared(struct pci_dev *pdev)
+{
+	return !bar_address(pdev, HERMON_CONTROL_BAR) && !bar_address(pdev, HERMON_UAR_BAR);
+}
+
+/* After a bus reset or a loss of power, only a driver restores the card's configuration. */
+int hermon_restore_config(struct hermon_fw *fw)
+{
+	if (!bars_are_cleared(fw->pdev))
+		return 0;
+	pci_restore_state(fw->pdev);
+	if (bars_are_cleared(fw->pdev)) {
+		dev_err(fw->dev, "a bus reset has cleared the BARs; remove the PCI function and rescan\n");
+		return -ENODEV;
+	}
+	/* Restoring spends the saved copy. */
+	pci_save_state(fw->pdev);
+	return 0;
+}
+
 int hermon_claim(struct hermon_fw *fw)
 {
 	int err = take_semaphore(fw, REG_OWNER, OWNER_WAIT_SECONDS);
@@ -46,9 +77,13 @@ int hermon_claim(struct hermon_fw *fw)
 	return err;
 }
 
+/* mlx4 reads the word once, and may be bound the moment that we return. */
 void hermon_release(struct hermon_fw *fw)
 {
+	if (!pci_device_is_present(fw->pdev))
+		return;
 	hw_write32(0, fw->control + REG_OWNER);
+	msleep(OWNER_RELEASE_MSECS);
 }
 
 static u16 read_vendor(struct pci_dev *pdev)
@@ -79,14 +114,18 @@ static int take_flash(struct hermon_fw *fw)
 int hermon_reset(struct hermon_fw *fw)
 {
 	struct pci_dev *pdev = fw->pdev;
+	bool locked;
 	u16 vendor;
 	int err;
 
-	err = take_flash(fw);
+	err = hermon_restore_config(fw);
+	if (!err)
+		err = take_flash(fw);
 	if (err)
 		return err;
 
-	pci_cfg_access_lock(pdev);
+	/* During a reset of its own the PCI core has this lock, and waits for us. */
+	locked = pci_cfg_access_trylock(pdev);
 	pci_save_state(pdev);
 	hw_write32(REG_RESET_GO, fw->control + REG_RESET);
 	msleep(RESET_QUIET_MSECS);
@@ -101,6 +140,7 @@ int hermon_reset(struct hermon_fw *fw)
 		fw->toggle = false;
 		fw->just_reset = true;
 	}
-	pci_cfg_access_unlock(pdev);
+	if (locked)
+		pci_cfg_access_unlock(pdev);
 	return err;
 }

@@ -5,15 +5,18 @@
  * Failing the adapter switches its bus mastering off, which stops DMA at once
  * and needs no help from the firmware. The reset comes last in the tear-down
  * that follows, when no doorbell page is mapped any more: for a second after a
- * reset, any access to the adapter may hang the host.
+ * reset, any access to the adapter may hang the host. Only an adapter that
+ * will not stop is reset first.
  */
 
 #include <linux/bitfield.h>
+#include <linux/delay.h>
 #include <hermon/fw.h>
 #include <hermon/hw/regs.h>
 #include <hermon/trace.h>
 
 #define WATCHDOG_JIFFIES	(HZ / 2)
+#define SETTLE_MSECS		20
 
 static void set_state(struct hermon_fw *fw, enum hermon_state state)
 {
@@ -22,12 +25,38 @@ static void set_state(struct hermon_fw *fw, enum hermon_state state)
 	trace_hermon_state(fw);
 }
 
+static u16 read_command(struct pci_dev *pdev)
+{
+	u16 command;
+
+	pci_read_config_word(pdev, PCI_COMMAND, &command);
+	return command;
+}
+
+/* Returns whether that has worked. */
+static bool clear_master(struct pci_dev *pdev)
+{
+	pci_clear_master(pdev);
+	/* The configuration reads here also push the adapter's last writes to memory. */
+	if (!pci_device_is_present(pdev))
+		return true;
+	return !(read_command(pdev) & PCI_COMMAND_MASTER) && pci_wait_for_pending_transaction(pdev);
+}
+
+/* Consumers reuse their buffers once we return, so this waits for as long as DMA may go on. */
 static void stop_dma(struct hermon_fw *fw)
 {
+	if (clear_master(fw->pdev))
+		return;
+	dev_err(fw->dev, "the adapter does not stop its DMA; resetting it at once\n");
+	blocking_notifier_call_chain(&fw->on_failure, NOTICE_EARLY_RESET, NULL);
+	mutex_lock(&fw->hcr_lock);
+	/* For accesses that were already on their way. */
+	msleep(SETTLE_MSECS);
+	while (hermon_reset(fw) && !clear_master(fw->pdev))
+		ssleep(1);
+	mutex_unlock(&fw->hcr_lock);
 	pci_clear_master(fw->pdev);
-	/* The configuration reads here also push the adapter's last writes to memory. */
-	if (pci_device_is_present(fw->pdev))
-		pci_wait_for_pending_transaction(fw->pdev);
 }
 
 /* Only the first caller is heard, but none returns before DMA has stopped. */
@@ -36,13 +65,15 @@ static void fail(struct hermon_fw *fw, const struct hermon_failure *failure)
 	mutex_lock(&fw->state_lock);
 	if (fw->state == HERMON_ALIVE) {
 		set_state(fw, HERMON_FAILED);
+		WRITE_ONCE(fw->faulted, true);
+		fw->just_reset = false;
 		stop_dma(fw);
 		fw->last_failure = *failure;
 		if (*failure->error_buffer)
 			dev_err(fw->dev, "error buffer: %s\n", failure->error_buffer);
 		dev_err(fw->dev, "the adapter has failed: %s\n", failure->reason);
 		hermon_cmd_wake_all(fw);
-		blocking_notifier_call_chain(&fw->on_failure, 0, NULL);
+		blocking_notifier_call_chain(&fw->on_failure, NOTICE_FAILED, NULL);
 	}
 	mutex_unlock(&fw->state_lock);
 }
@@ -75,12 +106,38 @@ void hermon_fail_wait(struct hermon_fw *fw)
 	mutex_unlock(&fw->state_lock);
 }
 
+/* Logs what the owner should see to, and keeps it for devlink. */
+void hermon_warn(struct hermon_fw *fw, const char *what, ...)
+{
+	struct hermon_warning warning;
+	unsigned long flags;
+	va_list args;
+
+	va_start(args, what);
+	vsnprintf(warning.text, sizeof(warning.text), what, args);
+	va_end(args);
+	dev_warn_ratelimited(fw->dev, "%s\n", warning.text);
+	spin_lock_irqsave(&fw->warning_lock, flags);
+	fw->last_warning = warning;
+	spin_unlock_irqrestore(&fw->warning_lock, flags);
+}
+
+struct hermon_warning hermon_last_warning(struct hermon_fw *fw)
+{
+	struct hermon_warning last;
+
+	spin_lock_irq(&fw->warning_lock);
+	last = fw->last_warning;
+	spin_unlock_irq(&fw->warning_lock);
+	return last;
+}
+
 int hermon_fw_start(struct hermon_fw *fw)
 {
 	int err;
 
 	/* Whoever ran the adapter before may have left it with addresses to write to. */
-	stop_dma(fw);
+	clear_master(fw->pdev);
 	if (!fw->just_reset) {
 		err = hermon_reset(fw);
 		if (err)
@@ -102,9 +159,11 @@ void hermon_fw_stop(struct hermon_fw *fw)
 	set_state(fw, HERMON_OFF);
 	mutex_unlock(&fw->state_lock);
 
-	stop_dma(fw);
+	/* It has given its memory back, or has been stopped already. */
+	clear_master(fw->pdev);
 	/* The next driver may enable bus mastering first, so make the firmware forget. */
-	if (failed && !pci_channel_offline(fw->pdev) && pci_device_is_present(fw->pdev))
+	if (failed && !fw->just_reset && !pci_channel_offline(fw->pdev) &&
+	    pci_device_is_present(fw->pdev))
 		hermon_reset(fw);
 }
 
@@ -145,7 +204,12 @@ static void watchdog(struct work_struct *work)
 
 	if (hermon_failed(fw))
 		return;
-	word = hw_read32(fw->error_buffer);
+	/* What a read of a cleared BAR gives is up to the platform. */
+	if (!(read_command(fw->pdev) & PCI_COMMAND_MASTER)) {
+		hermon_fail(fw, "something has reset it, or it has lost power");
+		return;
+	}
+	word = fw->error_buffer ? hw_read32(fw->error_buffer) : 0;
 	if (word == REG_GONE)
 		hermon_fail(fw, "it no longer answers on the PCI bus");
 	else if (word)
@@ -156,8 +220,7 @@ static void watchdog(struct work_struct *work)
 
 void hermon_watchdog_kick(struct hermon_fw *fw)
 {
-	if (fw->error_buffer)
-		mod_delayed_work(system_long_wq, &fw->watchdog, 0);
+	mod_delayed_work(system_long_wq, &fw->watchdog, 0);
 }
 
 int hermon_watchdog_start(struct hermon_fw *fw)
@@ -180,6 +243,7 @@ void hermon_fw_init(struct hermon_fw *fw, struct pci_dev *pdev)
 	mutex_init(&fw->state_lock);
 	mutex_init(&fw->hcr_lock);
 	spin_lock_init(&fw->slot_lock);
+	spin_lock_init(&fw->warning_lock);
 	BLOCKING_INIT_NOTIFIER_HEAD(&fw->on_failure);
 	INIT_DELAYED_WORK(&fw->watchdog, watchdog);
 	for (i = 0; i < HERMON_MAX_COMMANDS; i++)

@@ -9,12 +9,21 @@
 /* The largest that mlx4 has shown real firmware to take. */
 #define HERMON_LARGEST_BLOCK	SZ_256K
 
-/* Tries hard only for a single page. */
-static inline void *hermon_block_alloc(struct device *dev, unsigned int order, dma_addr_t *dma)
+/* Tries hard only for a single page. The block is aligned to its size on the bus. */
+static inline void *hermon_block_alloc(struct device *dev, unsigned int order, dma_addr_t *dma,
+				       gfp_t gfp)
 {
-	gfp_t gfp = order ? GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN : GFP_KERNEL;
+	size_t bytes = PAGE_SIZE << order;
+	void *block;
 
-	return dma_alloc_coherent(dev, PAGE_SIZE << order, dma, gfp);
+	if (order)
+		gfp = (gfp & ~__GFP_RETRY_MAYFAIL) | __GFP_NORETRY | __GFP_NOWARN;
+	block = dma_alloc_coherent(dev, bytes, dma, gfp);
+	/* The DMA API promises it, but a host bridge's offset or a hypervisor can undo it. */
+	if (!block || IS_ALIGNED(*dma, bytes))
+		return block;
+	dma_free_coherent(dev, bytes, block, *dma);
+	return NULL;
 }
 
 #endif

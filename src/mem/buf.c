@@ -19,23 +19,24 @@ static void free_blocks(struct hermon_mem *mem, struct hermon_buf *buf, size_t p
 				  bus_addresses(buf, pages)[blocks]);
 }
 
-static int fill_with_blocks(struct hermon_mem *mem, struct hermon_buf *buf, size_t pages,
-			    unsigned int order)
+static int fill_with_blocks(struct hermon_mem *mem, struct hermon_account *account,
+			    struct hermon_buf *buf, size_t pages, unsigned int order)
 {
 	size_t blocks = pages >> order, i, page;
 	dma_addr_t *dma = bus_addresses(buf, pages);
 	struct hermon_mtt_writer writer;
-	int err;
+	int err = -ENOMEM;
 
 	for (i = 0; i < blocks; i++) {
-		void *block = hermon_block_alloc(mem->fw->dev, order, &dma[i]);
+		void *block = hermon_block_alloc(mem->fw->dev, order, &dma[i], hermon_gfp(account));
 
 		if (!block)
 			break;
 		for (page = 0; page < BIT(order); page++)
 			buf->pages[(i << order) + page] = block + PFN_PHYS(page);
 	}
-	err = i < blocks ? -ENOMEM : hermon_mtt_alloc(mem, &buf->mtt, blocks, PAGE_SHIFT + order);
+	if (i == blocks)
+		err = hermon_mtt_alloc(mem, account, &buf->mtt, blocks, PAGE_SHIFT + order);
 	if (err) {
 		free_blocks(mem, buf, pages, i, order);
 		return err;
@@ -47,16 +48,18 @@ static int fill_with_blocks(struct hermon_mem *mem, struct hermon_buf *buf, size
 }
 
 /* The buffer comes zeroed, with its MTT entries written. */
-static int alloc(struct hermon_mem *mem, struct hermon_buf *buf, size_t pages, unsigned int order)
+static int alloc(struct hermon_mem *mem, struct hermon_account *account, struct hermon_buf *buf,
+		 size_t pages, unsigned int order)
 {
 	int err;
 
-	buf->pages = kvmalloc_array(pages, sizeof(*buf->pages) + sizeof(dma_addr_t), GFP_KERNEL);
+	buf->pages = kvmalloc_array(pages, sizeof(*buf->pages) + sizeof(dma_addr_t),
+				    hermon_gfp(account));
 	if (!buf->pages)
 		return -ENOMEM;
-	err = fill_with_blocks(mem, buf, pages, order);
+	err = fill_with_blocks(mem, account, buf, pages, order);
 	if (err == -ENOMEM && order)
-		err = fill_with_blocks(mem, buf, pages, 0);
+		err = fill_with_blocks(mem, account, buf, pages, 0);
 	if (err) {
 		kvfree(buf->pages);
 		buf->pages = NULL;
@@ -65,20 +68,21 @@ static int alloc(struct hermon_mem *mem, struct hermon_buf *buf, size_t pages, u
 }
 
 /* Larger blocks spare the adapter and the IOMMU translations; single pages will do. */
-int hermon_buf_alloc(struct hermon_mem *mem, struct hermon_buf *buf, size_t bytes)
+int hermon_buf_alloc(struct hermon_mem *mem, struct hermon_account *account, struct hermon_buf *buf,
+		     size_t bytes)
 {
 	size_t pages = PFN_UP(bytes);
 
-	return alloc(mem, buf, pages,
+	return alloc(mem, account, buf, pages,
 		     min_t(unsigned int, __ffs(pages), get_order(HERMON_LARGEST_BLOCK)));
 }
 
 int hermon_buf_alloc_pages(struct hermon_mem *mem, struct hermon_buf *buf, size_t bytes)
 {
-	return alloc(mem, buf, PFN_UP(bytes), 0);
+	return alloc(mem, NULL, buf, PFN_UP(bytes), 0);
 }
 
-void hermon_buf_free(struct hermon_mem *mem, struct hermon_buf *buf)
+void hermon_buf_free(struct hermon_mem *mem, struct hermon_account *account, struct hermon_buf *buf)
 {
 	unsigned int order = buf->mtt.page_shift - PAGE_SHIFT;
 	size_t blocks = buf->mtt.range.count;
@@ -86,7 +90,7 @@ void hermon_buf_free(struct hermon_mem *mem, struct hermon_buf *buf)
 	free_blocks(mem, buf, blocks << order, blocks, order);
 	kvfree(buf->pages);
 	buf->pages = NULL;
-	hermon_mtt_free(mem, &buf->mtt);
+	hermon_mtt_free(mem, account, &buf->mtt);
 }
 
 /* The pool for scraps of this size. Even a doorbell record gets a cache line to itself. */

@@ -17,22 +17,21 @@ int hermon_profile_choose(struct hermon_mem *mem)
 
 int hermon_tables_start(struct hermon_mem *mem)
 {
-	const struct hermon_table *mtt = &mem->profile.tables[TABLE_MTT];
 	unsigned int id;
 	int err;
 
-	hermon_icm_init(&mem->icm, mem->fw);
+	hermon_icm_init(&mem->icm, mem->fw, mem->profile.tables);
 	for (id = 0; id < HERMON_TABLES; id++) {
 		const struct hermon_table *table = &mem->profile.tables[id];
 
-		err = hermon_icm_get(&mem->icm, table, 0, table->pinned);
+		err = hermon_icm_get(&mem->icm, table, 0, table->pinned, GFP_KERNEL);
 		if (err) {
 			hermon_icm_destroy(&mem->icm);
 			return err;
 		}
 	}
 	hermon_pools_init(mem);
-	hermon_ranges_init(&mem->mtts, mtt->pinned, hermon_table_entries(mtt) - mtt->pinned);
+	hermon_mtts_init(mem);
 	return 0;
 }
 
@@ -78,6 +77,8 @@ static void describe_features(const struct hermon_caps *caps, void *box)
 	/* User space writes its own address vectors; this keeps them on the QP's port. */
 	hw_put(box, HCA_CHECK_AV_PORT, 1);
 	hw_put(box, HCA_CHECKSUM, hermon_can(caps, CAN_CHECKSUM));
+	/* No path names a set, but cards that have them have only run with them on. */
+	hw_put(box, HCA_COUNTER_SETS, hermon_can(caps, CAN_COUNTER_SETS));
 	hw_put(box, HCA_RECOVERABLE_EVENT, hermon_can(caps, CAN_RECOVERABLE_EVENT));
 	hw_put(box, HCA_CQE_64, hermon_can(caps, CAN_CQE_64));
 	hw_put(box, HCA_EQE_64, hermon_can(caps, CAN_EQE_64));

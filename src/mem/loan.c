@@ -24,7 +24,7 @@ static struct block *alloc_block(struct device *dev, unsigned int order)
 		return NULL;
 	do {
 		block->order = order;
-		block->cpu = hermon_block_alloc(dev, order, &block->dma);
+		block->cpu = hermon_block_alloc(dev, order, &block->dma, GFP_KERNEL);
 		if (block->cpu)
 			return block;
 	} while (order--);
@@ -65,16 +65,17 @@ static int map_blocks(struct hermon_fw *fw, struct hermon_loan *loan, enum hermo
 {
 	struct hermon_page_list list = { .fw = fw, .op = map };
 	struct block *block;
-	int err;
+	int err = 0;
 
-	/* Even a command that fails may have taken some of its pages. */
-	loan->mapped = true;
 	list_for_each_entry(block, &loan->blocks, link) {
 		err = hermon_page_list_add(&list, 0, block->dma, block->order);
 		if (err)
-			return err;
+			break;
 	}
-	return hermon_page_list_flush(&list);
+	if (!err)
+		err = hermon_page_list_flush(&list);
+	loan->mapped = list.mapped;
+	return err;
 }
 
 static int lend(struct hermon_fw *fw, struct hermon_loan *loan, u64 pages, enum hermon_opcode map,

@@ -11,21 +11,26 @@ struct hermon_page_list {
 	struct hermon_fw *fw;
 	enum hermon_opcode op;
 	unsigned int count;
+	/* The firmware has taken a batch. */
+	bool mapped;
 	__be32 entries[PAGE_LIST_BATCH][PAGE_LIST_ENTRY_BYTES / sizeof(__be32)];
 };
 
 static inline int hermon_page_list_flush(struct hermon_page_list *list)
 {
 	unsigned int count = list->count;
+	int err;
 
 	if (!count)
 		return 0;
 	list->count = 0;
-	return hermon_command(list->fw, .op = list->op, .in_mod = count, .in = list->entries,
-			      .in_bytes = count * PAGE_LIST_ENTRY_BYTES);
+	err = hermon_command(list->fw, .op = list->op, .in_mod = count, .in = list->entries,
+			     .in_bytes = count * PAGE_LIST_ENTRY_BYTES);
+	list->mapped |= !err;
+	return err;
 }
 
-/* A block must be aligned to its size on the bus, as coherent memory always is. */
+/* Sends the list once it is full. */
 static inline int hermon_page_list_add(struct hermon_page_list *list, u64 icm_address,
 				       dma_addr_t dma, unsigned int order)
 {

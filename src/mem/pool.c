@@ -11,24 +11,31 @@
 /* Real cards have used no higher numbers, whatever they report. */
 #define MAX_LOG_PDS	17U
 #define MAX_LOG_XRCDS	16U
+#define MAX_GROUPS	8192U
 
-static void pool_init(struct hermon_mem *mem, struct hermon_pool *pool, const char *name,
-		      u32 first, u32 end)
+static void pool_init(struct hermon_mem *mem, struct hermon_pool *pool, enum hermon_quota_id id,
+		      const char *name, u32 first, u32 end)
 {
+	/* The kernel itself needs neither of these. */
+	bool all = id == QUOTA_XRCDS || id == QUOTA_UAR_PAGES;
+
 	*pool = (struct hermon_pool){
-		.icm = &mem->icm, .name = name, .tables = mem->profile.tables,
-		.first = min(first, end), .end = end, .generation = mem->epoch * end,
+		.icm = &mem->icm, .first = min(first, end), .end = end,
+		.generation = mem->epoch * end,
 	};
+	hermon_quota_init(&pool->quota, mem->fw->dev, id, name,
+			  all ? hermon_pool_size(pool) : hermon_process_part(hermon_pool_size(pool)));
 	ida_init(&pool->taken);
 	spin_lock_init(&pool->lock);
 }
 
-static void table_pool_init(struct hermon_mem *mem, struct hermon_pool *pool, const char *name,
-			    unsigned long table_mask)
+static void table_pool_init(struct hermon_mem *mem, struct hermon_pool *pool,
+			    enum hermon_quota_id id, const char *name, unsigned long table_mask)
 {
 	const struct hermon_table *table = &mem->profile.tables[__ffs(table_mask)];
 
-	pool_init(mem, pool, name, table->pinned, hermon_table_entries(table));
+	pool_init(mem, pool, id, name, id == QUOTA_QPS ? mem->profile.end_fixed_qps : table->pinned,
+		  hermon_table_entries(table));
 	pool->table_mask = table_mask;
 }
 
@@ -36,21 +43,23 @@ void hermon_pools_init(struct hermon_mem *mem)
 {
 	const struct hermon_caps *caps = &mem->fw->caps;
 
-	table_pool_init(mem, &mem->qps, "QPs",
+	table_pool_init(mem, &mem->qps, QUOTA_QPS, "QPs",
 			BIT(TABLE_QP_CMPT) | BIT(TABLE_QPC) | BIT(TABLE_AUXC) | BIT(TABLE_ALTC) |
 			BIT(TABLE_RDMARC));
-	table_pool_init(mem, &mem->srqs, "SRQs", BIT(TABLE_SRQ_CMPT) | BIT(TABLE_SRQC));
-	table_pool_init(mem, &mem->cqs, "CQs", BIT(TABLE_CQ_CMPT) | BIT(TABLE_CQC));
-	table_pool_init(mem, &mem->keys, "memory regions and windows", BIT(TABLE_DMPT));
-	table_pool_init(mem, &mem->mcgs, "multicast groups", BIT(TABLE_MCG));
-	pool_init(mem, &mem->pds, "PDs", caps->pds.reserved,
+	table_pool_init(mem, &mem->srqs, QUOTA_SRQS, "SRQs", BIT(TABLE_SRQ_CMPT) | BIT(TABLE_SRQC));
+	table_pool_init(mem, &mem->cqs, QUOTA_CQS, "CQs", BIT(TABLE_CQ_CMPT) | BIT(TABLE_CQC));
+	table_pool_init(mem, &mem->keys, QUOTA_KEYS, "memory regions and windows", BIT(TABLE_DMPT));
+	table_pool_init(mem, &mem->mcgs, QUOTA_GROUPS, "multicast groups", BIT(TABLE_MCG));
+	/* More would make the chains long. */
+	mem->mcgs.quota.limit = min(mem->mcgs.quota.limit, MAX_GROUPS);
+	pool_init(mem, &mem->pds, QUOTA_PDS, "PDs", caps->pds.reserved,
 		  1U << min(caps->pds.log_most, MAX_LOG_PDS));
 	/* The first after the reserved ones is the domain of every SRQ that is not XRC. */
-	pool_init(mem, &mem->xrcds, "XRC domains", caps->xrcds.reserved + 1,
+	pool_init(mem, &mem->xrcds, QUOTA_XRCDS, "XRC domains", caps->xrcds.reserved + 1,
 		  1U << min(caps->xrcds.log_most, MAX_LOG_XRCDS));
 	/* The first page is the kernel's. */
-	pool_init(mem, &mem->uar_pages, "doorbell pages", mem->profile.first_uar_page + 1,
-		  mem->profile.end_uar_page);
+	pool_init(mem, &mem->uar_pages, QUOTA_UAR_PAGES, "doorbell pages",
+		  mem->profile.first_uar_page + 1, mem->profile.end_uar_page);
 }
 
 void hermon_pools_destroy(struct hermon_mem *mem)
@@ -89,13 +98,17 @@ static int take_number(struct hermon_pool *pool)
 	spin_unlock(&pool->lock);
 	if (number != -ENOSPC)
 		return number;
-	dev_warn_ratelimited(pool->icm->fw->dev, "the table of %s is full: %u in use\n", pool->name,
-			     hermon_pool_size(pool));
+	dev_warn_ratelimited(pool->icm->fw->dev, "the table of %s is full: %u in use\n",
+			     pool->quota.name, hermon_pool_size(pool));
 	return -ENOMEM;
 }
 
 static void release_number(struct hermon_pool *pool, u32 number)
 {
+	if (number < pool->first) {
+		ida_free(&pool->taken, number);
+		return;
+	}
 	spin_lock(&pool->lock);
 	pool->used--;
 	if (pool->resting == HERMON_QUARANTINE)
@@ -109,21 +122,19 @@ static void put_entries(struct hermon_pool *pool, u32 number, unsigned int end_t
 	unsigned int id;
 
 	for_each_set_bit(id, &pool->table_mask, end_table)
-		hermon_icm_put(pool->icm, &pool->tables[id], number, 1);
+		hermon_icm_put(pool->icm, &pool->icm->tables[id], number, 1);
 }
 
-int hermon_pool_get(struct hermon_pool *pool, u32 *number)
+/* @slot is a number that has been taken, or an error. */
+static int get_entries(struct hermon_pool *pool, int slot, gfp_t gfp, u32 *number)
 {
 	unsigned int id;
-	int slot, err;
+	int err;
 
-	if (hermon_failed(pool->icm->fw))
-		return -EIO;
-	slot = take_number(pool);
 	if (slot < 0)
 		return slot;
 	for_each_set_bit(id, &pool->table_mask, HERMON_TABLES) {
-		err = hermon_icm_get(pool->icm, &pool->tables[id], slot, 1);
+		err = hermon_icm_get(pool->icm, &pool->icm->tables[id], slot, 1, gfp);
 		if (err) {
 			put_entries(pool, slot, id);
 			release_number(pool, slot);
@@ -134,10 +145,31 @@ int hermon_pool_get(struct hermon_pool *pool, u32 *number)
 	return 0;
 }
 
-/* The tag fills all 32 bits; the caller cuts it to the width of its numbers. */
-int hermon_pool_get_tagged(struct hermon_pool *pool, u32 *number)
+/* For a caller who sees to the quota. The number goes back as one of the kernel's. */
+int hermon_pool_take(struct hermon_pool *pool, gfp_t gfp, u32 *number)
 {
-	int err = hermon_pool_get(pool, number);
+	if (hermon_failed(pool->icm->fw))
+		return -EIO;
+	return get_entries(pool, take_number(pool), gfp, number);
+}
+
+/* The kernel is not charged, so that a process can have all that is advertised. */
+int hermon_pool_get(struct hermon_pool *pool, struct hermon_account *account, u32 *number)
+{
+	int err = account ? hermon_quota_charge(&pool->quota, account, 1) : 0;
+
+	if (err)
+		return err;
+	err = hermon_pool_take(pool, hermon_gfp(account), number);
+	if (err && account)
+		hermon_quota_uncharge(&pool->quota, account, 1);
+	return err;
+}
+
+/* The tag fills all 32 bits; the caller cuts it to the width of its numbers. */
+int hermon_pool_get_tagged(struct hermon_pool *pool, struct hermon_account *account, u32 *number)
+{
+	int err = hermon_pool_get(pool, account, number);
 
 	if (err)
 		return err;
@@ -147,9 +179,20 @@ int hermon_pool_get_tagged(struct hermon_pool *pool, u32 *number)
 	return 0;
 }
 
+/* The lowest free number of a range below the pool's, with no tag or quarantine; or -ENOSPC. */
+int hermon_pool_get_fixed(struct hermon_pool *pool, u32 first, u32 end, u32 *number)
+{
+	if (hermon_failed(pool->icm->fw))
+		return -EIO;
+	return get_entries(pool, ida_alloc_range(&pool->taken, first, end - 1, GFP_KERNEL),
+			   GFP_KERNEL, number);
+}
+
 /* Takes the slot: a tagged number goes through hermon_pool_slot() first. */
-void hermon_pool_put(struct hermon_pool *pool, u32 number)
+void hermon_pool_put(struct hermon_pool *pool, struct hermon_account *account, u32 number)
 {
 	put_entries(pool, number, HERMON_TABLES);
 	release_number(pool, number);
+	if (account)
+		hermon_quota_uncharge(&pool->quota, account, 1);
 }

@@ -17,9 +17,11 @@
 #define LOG_BASE_RAM		35
 #define MAX_DOUBLINGS		3
 #define LOG_QPS			18
-#define LOG_SRQS		16
-#define LOG_CQS			16
-#define LOG_MPTS		19
+#define LOG_SRQS		17
+#define LOG_CQS			17
+#define LOG_MPTS		20
+/* One for each P_Key of both ports. */
+#define FIXED_QPS		256U
 
 #define LOG_MCGS		14U
 #define LOG_EQS			7U
@@ -61,7 +63,8 @@ static void choose_sizes(struct hermon_profile *profile, const struct hermon_cap
 	u32 log_mtts = clamp_t(u32, order_base_2(2 * ram_pages), MIN_LOG_MTTS, caps->mtts.log_most);
 
 	size_queue(profile, TABLE_QP_CMPT, TABLE_QPC, TABLE_RDMARC, log_qps,
-		   profile->special_qps + HERMON_SPECIAL_QPS);
+		   profile->first_fixed_qp);
+	profile->end_fixed_qps = profile->first_fixed_qp + min(FIXED_QPS, 1U << log_qps >> 5);
 	/* User space looks XRC SRQs up in a table the size of the QPs'. */
 	size_queue(profile, TABLE_SRQ_CMPT, TABLE_SRQC, TABLE_SRQC,
 		   min3(LOG_SRQS + more, caps->srqs.log_most, log_qps), caps->srqs.reserved);
@@ -115,6 +118,7 @@ const char *hermon_profile_make(struct hermon_profile *profile, const struct her
 	unsigned int id;
 
 	profile->special_qps = ALIGN(caps->qps.reserved, HERMON_SPECIAL_QPS);
+	profile->first_fixed_qp = profile->special_qps + HERMON_SPECIAL_QPS;
 	profile->log_responder_depth = min(LOG_RESPONDER_DEPTH, caps->log_responder_depth);
 	profile->first_uar_page = ALIGN(max(EQ_UARS, caps->uars.reserved), 1U << uar_shift) >>
 				  uar_shift;
@@ -128,7 +132,8 @@ const char *hermon_profile_make(struct hermon_profile *profile, const struct her
 	place_tables(profile, page_shift);
 
 	/* The provider needs a QP table of at least 256. */
-	if (!leaves_room(&tables[TABLE_QPC]) || tables[TABLE_QPC].log_entries < 8)
+	if (profile->end_fixed_qps >= hermon_table_entries(&tables[TABLE_QPC]) ||
+	    tables[TABLE_QPC].log_entries < 8)
 		return "QPs";
 	if (!leaves_room(&tables[TABLE_SRQC]))
 		return "SRQs";

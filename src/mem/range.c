@@ -65,24 +65,38 @@ static void insert_after(struct hermon_ranges *ranges, struct hermon_range *befo
 	rb_insert_augmented(&range->node, &ranges->root, &gaps);
 }
 
-bool hermon_range_get(struct hermon_ranges *ranges, struct hermon_range *range, u32 count)
+static u32 padding_after(const struct hermon_range *before, u32 align)
+{
+	return -(before->first + before->count) & (align - 1);
+}
+
+/* The run starts at a multiple of @align, a power of two, and ends no later than @end. */
+bool hermon_range_get(struct hermon_ranges *ranges, struct hermon_range *range, u32 count, u32 align,
+		      u32 end)
 {
 	struct hermon_range *before;
+	bool found = false;
+	u32 padding, first;
 
 	spin_lock(&ranges->lock);
 	before = lowest_fit(ranges->root.rb_node, count);
+	if (before && before->gap - count < padding_after(before, align))
+		before = lowest_fit(ranges->root.rb_node, count + align - 1);
 	if (before) {
+		padding = padding_after(before, align);
+		first = before->first + before->count + padding;
+		found = first + count <= end;
+	}
+	if (found) {
 		/* Joins with no gap, so that the tree is true at each step. */
-		*range = (struct hermon_range){
-			.first = before->first + before->count, .count = count,
-		};
+		*range = (struct hermon_range){ .first = first, .count = count };
 		insert_after(ranges, before, range);
-		set_gap(range, before->gap - count);
-		set_gap(before, 0);
+		set_gap(range, before->gap - padding - count);
+		set_gap(before, padding);
 		ranges->used += count;
 	}
 	spin_unlock(&ranges->lock);
-	return before;
+	return found;
 }
 
 void hermon_range_put(struct hermon_ranges *ranges, struct hermon_range *range)

@@ -26,7 +26,6 @@ struct step {
 	} events;
 	struct {
 		int (*up)(struct hermon_verbs *verbs);
-		void (*down)(struct hermon_verbs *verbs);
 	} verbs;
 };
 
@@ -57,7 +56,8 @@ static const struct step steps[] = {
 	{ "place QP0 and QP1", .mem = { hermon_special_qps_enable, hermon_special_qps_disable } },
 	/* Links open when QP0 can answer, and close only when consumers have said goodbye. */
 	{ "configure the ports", .fw = { hermon_ports_configure, hermon_ports_close } },
-	{ "register the RDMA device", .verbs = { hermon_verbs_start, hermon_verbs_stop } },
+	/* Its inverse waits for consumers, so health.c runs that first and without the lock. */
+	{ "register the RDMA device", .verbs = { hermon_verbs_start } },
 	{ "open the ports", .fw = { hermon_ports_open } },
 };
 
@@ -80,8 +80,6 @@ static void step_down(struct hermon_dev *hdev, const struct step *step)
 		step->mem.down(&hdev->mem);
 	if (step->events.down)
 		step->events.down(&hdev->events);
-	if (step->verbs.down)
-		step->verbs.down(&hdev->verbs);
 }
 
 void hermon_tear_down(struct hermon_dev *hdev, enum hermon_level level)
@@ -93,7 +91,7 @@ void hermon_tear_down(struct hermon_dev *hdev, enum hermon_level level)
 		step_down(hdev, &steps[--hdev->steps_done]);
 }
 
-/* On failure the adapter is left at LEVEL_OWNED or below. */
+/* On failure the caller must take the adapter down. */
 int hermon_bring_up(struct hermon_dev *hdev)
 {
 	lockdep_assert_held(&hdev->lock);
@@ -103,7 +101,6 @@ int hermon_bring_up(struct hermon_dev *hdev)
 
 		if (err) {
 			dev_err(hdev->fw.dev, "cannot %s: %pe\n", step->what, ERR_PTR(err));
-			hermon_tear_down(hdev, LEVEL_OWNED);
 			return err;
 		}
 		hdev->steps_done++;

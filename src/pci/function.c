@@ -6,15 +6,6 @@
 #include <hermon/hw/regs.h>
 #include "adapter.h"
 
-static u64 bar_address(struct pci_dev *pdev, int bar)
-{
-	u32 low, high;
-
-	pci_read_config_dword(pdev, PCI_BASE_ADDRESS_0 + bar * sizeof(u32), &low);
-	pci_read_config_dword(pdev, PCI_BASE_ADDRESS_1 + bar * sizeof(u32), &high);
-	return (u64)high << 32 | (low & PCI_BASE_ADDRESS_MEM_MASK);
-}
-
 static int check_bar(struct hermon_fw *fw, int bar, resource_size_t least)
 {
 	const struct resource *space = &fw->pdev->resource[bar];
@@ -26,18 +17,6 @@ static int check_bar(struct hermon_fw *fw, int bar, resource_size_t least)
 	return -ENODEV;
 }
 
-/* The PCI core answers a fatal error with a bus reset, and only a driver restores the card. */
-static int restore_bars(struct hermon_fw *fw)
-{
-	if (bar_address(fw->pdev, HERMON_CONTROL_BAR))
-		return 0;
-	pci_restore_state(fw->pdev);
-	if (bar_address(fw->pdev, HERMON_CONTROL_BAR))
-		return 0;
-	dev_err(fw->dev, "a bus reset has cleared the BARs; remove the PCI function and rescan\n");
-	return -ENODEV;
-}
-
 int hermon_function_enable(struct hermon_fw *fw)
 {
 	struct pci_dev *pdev = fw->pdev;
@@ -45,7 +24,7 @@ int hermon_function_enable(struct hermon_fw *fw)
 
 	err = check_bar(fw, HERMON_CONTROL_BAR, HERMON_CONTROL_BYTES) ?:
 	      check_bar(fw, HERMON_UAR_BAR, SZ_1M) ?:
-	      restore_bars(fw) ?:
+	      hermon_restore_config(fw) ?:
 	      dma_set_mask_and_coherent(fw->dev, DMA_BIT_MASK(64)) ?:
 	      pci_enable_device_mem(pdev);
 	if (err)

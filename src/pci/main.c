@@ -25,7 +25,8 @@ static void hermon_remove(struct pci_dev *pdev)
 {
 	struct hermon_dev *hdev = pci_get_drvdata(pdev);
 
-	hermon_leave(hdev);
+	if (!hermon_leave(hdev))
+		return;
 	hermon_devlink_unregister(hdev);
 	kvfree(hdev);
 }
@@ -56,13 +57,14 @@ static int hermon_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 		kvfree(hdev);
 		return err;
 	}
-	err = hermon_start(hdev) ?: hermon_devlink_list_tables(hdev);
+	err = hermon_first_start(hdev);
+	if (!err)
+		err = hermon_devlink_describe(hdev);
 	if (err)
 		hermon_remove(pdev);
 	return err;
 }
 
-/* The next kernel must find the adapter unowned, and not writing to memory. */
 static void hermon_shutdown(struct pci_dev *pdev)
 {
 	hermon_leave(pci_get_drvdata(pdev));
@@ -70,8 +72,13 @@ static void hermon_shutdown(struct pci_dev *pdev)
 
 static int hermon_suspend(struct device *dev)
 {
-	hermon_stop(dev_get_drvdata(dev), LEVEL_NONE);
-	return 0;
+	struct hermon_dev *hdev = dev_get_drvdata(dev);
+	int err = hermon_stop(hdev, LEVEL_NONE);
+
+	/* No resume follows a suspend that fails. */
+	if (err)
+		hermon_start(hdev);
+	return err;
 }
 
 static int hermon_resume(struct device *dev)
@@ -93,14 +100,32 @@ static struct pci_driver hermon_driver = {
 
 static int __init hermon_init(void)
 {
+	int err;
+
+	hermon_recovery_wq = alloc_workqueue("hermon_recovery", WQ_UNBOUND, 0);
+	if (!hermon_recovery_wq)
+		return -ENOMEM;
+	err = hermon_verbs_init();
+	if (err)
+		goto destroy_workqueue;
 	hermon_driver.id_table = claim ? hermon_ids : NULL;
-	return pci_register_driver(&hermon_driver);
+	err = pci_register_driver(&hermon_driver);
+	if (!err)
+		return 0;
+
+	hermon_verbs_exit();
+destroy_workqueue:
+	destroy_workqueue(hermon_recovery_wq);
+	return err;
 }
 module_init(hermon_init);
 
 static void __exit hermon_exit(void)
 {
 	pci_unregister_driver(&hermon_driver);
+	/* First: it waits for an adapter that a consumer still holds. */
+	destroy_workqueue(hermon_recovery_wq);
+	hermon_verbs_exit();
 }
 module_exit(hermon_exit);
 

@@ -52,6 +52,19 @@ static void say_capabilities(struct hermon_fw *fw, struct devlink_fmsg *message)
 		});
 }
 
+static void say_device(struct hermon_dev *hdev, struct devlink_fmsg *message)
+{
+	struct net *net = hdev->running ? hermon_verbs_get_net(&hdev->verbs) : NULL;
+	char name[sizeof("net:[4294967295]")] = "initial";
+
+	if (net && !net_eq(net, &init_net))
+		snprintf(name, sizeof(name), "net:[%u]", net->ns.inum);
+	if (net)
+		put_net(net);
+	say(message, "device", hdev->running ? hermon_verbs_name(&hdev->verbs) : "");
+	say(message, "namespace", name);
+}
+
 static int diagnose(struct devlink_health_reporter *reporter, struct devlink_fmsg *message,
 		    struct netlink_ext_ack *extack)
 {
@@ -59,13 +72,15 @@ static int diagnose(struct devlink_health_reporter *reporter, struct devlink_fms
 		[HERMON_OFF] = "off", [HERMON_ALIVE] = "alive", [HERMON_FAILED] = "failed",
 	};
 	struct hermon_dev *hdev = devlink_health_reporter_priv(reporter);
+	struct hermon_warning warning = hermon_last_warning(&hdev->fw);
 
 	mutex_lock(&hdev->lock);
 	say(message, "state", states[READ_ONCE(hdev->fw.state)]);
-	say(message, "device", hdev->verbs.ib ? hermon_verbs_name(&hdev->verbs) : "");
+	say_device(hdev, message);
 	say(message, "interrupts", hdev->events.msix ? "MSI-X" : "INTx");
 	say_failure(&hdev->fw, message);
-	if (!hermon_failed(&hdev->fw))
+	say(message, "last_warning", warning.text);
+	if (hdev->running && !hermon_failed(&hdev->fw))
 		say_capabilities(&hdev->fw, message);
 	mutex_unlock(&hdev->lock);
 	return 0;
@@ -80,13 +95,19 @@ static int dump(struct devlink_health_reporter *reporter, struct devlink_fmsg *m
 	return 0;
 }
 
-/* With no failure at hand it is the operator who asks, and then nothing counts against the card. */
+/* Our worker answers a failure, without devlink's lock. Otherwise it is the operator who asks. */
 static int recover(struct devlink_health_reporter *reporter, void *failure,
 		   struct netlink_ext_ack *extack)
 {
 	struct hermon_dev *hdev = devlink_health_reporter_priv(reporter);
 
-	return failure ? hermon_restart(hdev) : hermon_start(hdev);
+	if (failure)
+		return -EINPROGRESS;
+	/* devlink counts this recovery itself. */
+	mutex_lock(&hdev->lock);
+	hdev->recovering = false;
+	mutex_unlock(&hdev->lock);
+	return hermon_devlink_start(hdev, extack);
 }
 
 static int run_selftest(struct devlink_health_reporter *reporter, struct devlink_fmsg *message,
@@ -95,7 +116,7 @@ static int run_selftest(struct devlink_health_reporter *reporter, struct devlink
 	struct hermon_dev *hdev = devlink_health_reporter_priv(reporter);
 
 	mutex_lock(&hdev->lock);
-	if (hdev->verbs.ib)
+	if (hdev->running)
 		hermon_selftest(&hdev->verbs, say, message);
 	else
 		say(message, "commands", "failed: the adapter is not running");

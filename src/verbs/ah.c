@@ -60,8 +60,7 @@ static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct 
 	struct hermon_av *av = &to_ah(ibah)->av;
 	u32 port = rdma_ah_get_port_num(init->ah_attr);
 
-	if (hermon_failed(ib->fw))
-		return -EIO;
+	/* On a failed adapter too: without a handle, ib_cm cannot begin to disconnect. */
 	if (!hermon_port_usable(ib, port))
 		return -EINVAL;
 	hw_put(av, AV_PORT, port);

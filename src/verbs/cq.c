@@ -1,42 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Creates and destroys completion queues, and delivers their events. */
+/* Creates and destroys completion queues. */
 
-#include <linux/bitfield.h>
 #include <hermon/hw/regs.h>
 #include "queue.h"
-
-/* A process has armed its CQ since the last event if it has caught up with our sequence. */
-static noinline bool awaits_event(struct hermon_cq *cq)
-{
-	u32 arm;
-
-	if (cq->pages)
-		return READ_ONCE(cq->armed);
-	arm = hermon_record_peek(&cq->record, CQ_RECORD_ARM);
-	return !((FIELD_GET(CQ_ARM_SEQUENCE, arm) - cq->sequence) & FIELD_MAX(CQ_ARM_SEQUENCE));
-}
-
-static void on_event(struct hermon_source *source, enum hermon_event_type type)
-{
-	struct hermon_cq *cq = container_of(source, struct hermon_cq, source);
-	struct ib_cq *ibcq = &cq->ibcq;
-
-	/* Counting an event that we did get would put the sequence out of step. */
-	if (unlikely(type == EVENT_EQ_OVERFLOW) && !awaits_event(cq))
-		return;
-	if (likely(type != EVENT_CQ_ERROR)) {
-		WRITE_ONCE(cq->armed, false);
-		WRITE_ONCE(cq->sequence, cq->sequence + 1);
-		if (likely(ibcq->comp_handler))
-			ibcq->comp_handler(ibcq, ibcq->cq_context);
-	} else if (ibcq->event_handler) {
-		struct ib_event event = {
-			.device = ibcq->device, .element.cq = ibcq, .event = IB_EVENT_CQ_ERR,
-		};
-
-		ibcq->event_handler(&event, ibcq->cq_context);
-	}
-}
 
 static int check_request(struct hermon_ib *ib, const struct ib_cq_init_attr *attr, bool user)
 {
@@ -65,7 +31,10 @@ static void init_cq(struct hermon_ib *ib, struct hermon_cq *cq, u32 cqe)
 	cq->consumed = CQ_FIRST_COUNT;
 	cq->sequence = CQ_FIRST_SEQUENCE;
 	cq->doorbell = ib->mem->uar + UAR_CQ_DOORBELL;
-	cq->source.handler = on_event;
+	cq->source.handler = hermon_cq_on_event;
+	cq->source.user = cq->account;
+	if (!cq->account)
+		hermon_cq_mute(cq);
 }
 
 static int get_memory(struct hermon_ib *ib, struct hermon_cq *cq, struct ib_udata *udata)
@@ -78,7 +47,7 @@ static int get_memory(struct hermon_ib *ib, struct hermon_cq *cq, struct ib_udat
 	err = user ? hermon_user_request(udata, &request, sizeof(request)) : 0;
 	if (err)
 		return err;
-	err = hermon_ring_alloc(ib, &cq->ring, user, request.buf_addr,
+	err = hermon_ring_alloc(ib, cq->account, &cq->ring, user, request.buf_addr,
 				(size_t)cq->entries << cq->shift, IB_ACCESS_LOCAL_WRITE);
 	if (err)
 		return err;
@@ -105,34 +74,33 @@ static int hand_over(struct hermon_ib *ib, struct hermon_cq *cq, struct hermon_u
 	hermon_mtt_describe(&cq->ring.buf.mtt, context, CQC_MTT);
 	hw_put64(context, CQC_RECORD, cq->record.dma);
 
-	down_read(&ib->events->cq_gate);
+	down_read(&ib->events->gate);
 	err = hermon_source_publish(ib->events, SOURCE_CQ, &cq->source) ?:
 	      hermon_command(ib->fw, .op = CMD_SW2HW_CQ, .in_mod = cq->source.number,
 			     HERMON_IN(context));
 	if (err)
 		hermon_source_withdraw(ib->events, SOURCE_CQ, &cq->source);
-	up_read(&ib->events->cq_gate);
+	up_read(&ib->events->gate);
 	return err;
 }
 
-static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-		     struct compat_cq_request *request)
+static int create(struct hermon_cq *cq, const struct ib_cq_init_attr *attr,
+		  struct hermon_account *account, struct ib_udata *udata)
 {
-	struct ib_udata *udata = compat_cq_udata(request);
-	struct hermon_ib *ib = to_ib(ibcq->device);
-	struct hermon_cq *cq = to_cq(ibcq);
+	struct hermon_ib *ib = to_ib(cq->ibcq.device);
 	int err;
 
-	err = check_request(ib, attr, udata) ?: hermon_pool_get(&ib->mem->cqs, &cq->source.number);
+	err = hermon_pool_get(&ib->mem->cqs, account, &cq->source.number);
 	if (err)
 		return err;
+	cq->account = account;
 	init_cq(ib, cq, attr->cqe);
 	err = get_memory(ib, cq, udata);
 	if (!err && udata)
 		err = hermon_user_respond(udata, &cq->source.number, sizeof(cq->source.number));
 	if (err)
 		goto put_memory;
-	cq->eq = hermon_eq_bind(ib->events, attr->comp_vector);
+	cq->eq = hermon_eq_bind(ib->events, attr->comp_vector, account);
 	err = PTR_ERR_OR_ZERO(cq->eq);
 	if (err)
 		goto put_memory;
@@ -140,16 +108,25 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	err = hand_over(ib, cq, hermon_caller(udata), attr->flags);
 	if (err)
 		goto unbind;
-	if (!udata)
+	if (!account)
 		hermon_flush_add_cq(ib, cq);
 	return 0;
 
 unbind:
 	hermon_eq_unbind(ib->events, cq->eq);
 put_memory:
-	hermon_queue_free(ib, &cq->ring, &cq->record);
-	hermon_pool_put(&ib->mem->cqs, cq->source.number);
+	hermon_queue_free(ib, account, &cq->ring, &cq->record);
+	hermon_pool_put(&ib->mem->cqs, account, cq->source.number);
 	return err;
+}
+
+static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+		     struct compat_cq_request *request)
+{
+	struct ib_udata *udata = compat_cq_udata(request);
+	int err = check_request(to_ib(ibcq->device), attr, udata);
+
+	return err ?: create(to_cq(ibcq), attr, hermon_caller_account(udata), udata);
 }
 
 static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
@@ -157,17 +134,39 @@ static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	struct hermon_ib *ib = to_ib(ibcq->device);
 	struct hermon_cq *cq = to_cq(ibcq);
 
-	if (!cq->ring.umem)
+	if (!cq->account)
 		hermon_flush_remove_cq(ib, cq);
-	down_read(&ib->events->cq_gate);
+	down_read(&ib->events->gate);
 	hermon_source_withdraw(ib->events, SOURCE_CQ, &cq->source);
 	hermon_take_back(ib->fw, .op = CMD_HW2SW_CQ, .op_mod = HW2SW_NO_OUTPUT,
 			 .in_mod = cq->source.number);
-	up_read(&ib->events->cq_gate);
+	up_read(&ib->events->gate);
 	hermon_eq_unbind(ib->events, cq->eq);
-	hermon_queue_free(ib, &cq->ring, &cq->record);
-	hermon_pool_put(&ib->mem->cqs, cq->source.number);
+	hermon_queue_free(ib, cq->account, &cq->ring, &cq->record);
+	hermon_pool_put(&ib->mem->cqs, cq->account, cq->source.number);
 	return 0;
+}
+
+/* A CQ that is only ever named. Made through the core, it would come out of the kernel's part. */
+struct hermon_cq *hermon_idle_cq_create(struct hermon_ib *ib, struct hermon_account *account)
+{
+	struct hermon_cq *cq = kzalloc(sizeof(*cq), hermon_gfp(account));
+	int err;
+
+	if (!cq)
+		return ERR_PTR(-ENOMEM);
+	cq->ibcq.device = &ib->ibdev;
+	err = create(cq, &(struct ib_cq_init_attr){ .cqe = 1 }, account, NULL);
+	if (!err)
+		return cq;
+	kfree(cq);
+	return ERR_PTR(err);
+}
+
+void hermon_idle_cq_destroy(struct hermon_cq *cq)
+{
+	destroy_cq(&cq->ibcq, NULL);
+	kfree(cq);
 }
 
 static int moderate_cq(struct ib_cq *ibcq, u16 count, u16 usecs)

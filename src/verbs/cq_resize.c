@@ -83,17 +83,17 @@ static int resize(struct hermon_ib *ib, struct hermon_cq *cq, u32 entries, bool 
 	struct hermon_ring ring = {};
 	int err;
 
-	err = hermon_ring_alloc(ib, &ring, user, address, (size_t)entries << cq->shift,
+	err = hermon_ring_alloc(ib, cq->account, &ring, user, address, (size_t)entries << cq->shift,
 				IB_ACCESS_LOCAL_WRITE);
 	if (err)
 		return err;
 	/* A process carries its own entries over, afterwards. */
 	err = user ? ask_firmware(ib, cq, &ring, entries) : resize_kernel(ib, cq, &ring, entries);
 	if (err) {
-		hermon_ring_free(ib, &ring);
+		hermon_ring_free(ib, cq->account, &ring);
 		return err;
 	}
-	hermon_ring_free(ib, &cq->ring);
+	hermon_ring_free(ib, cq->account, &cq->ring);
 	cq->ring.umem = ring.umem;
 	cq->ring.buf.pages = ring.buf.pages;
 	hermon_mtt_move(ib->mem, &cq->ring.buf.mtt, &ring.buf.mtt);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Builds the RDMA device from the verbs that the card can do, and registers it. */
 
-#include "device.h"
+#include "queue.h"
+
+struct workqueue_struct *hermon_verbs_wq;
 
 static const struct ib_device_ops identity_ops = {
 	.owner = THIS_MODULE,
@@ -15,7 +17,7 @@ static void choose_verbs(struct hermon_ib *ib)
 		&identity_ops, &hermon_query_ops, &hermon_port_ops, &hermon_ucontext_ops,
 		&hermon_pd_ops, &hermon_ah_ops, &hermon_mr_ops, &hermon_cq_ops, &hermon_srq_ops,
 		&hermon_qp_ops, &hermon_mcast_ops, &hermon_mad_ops, &hermon_stats_ops,
-		&hermon_detail_ops,
+		&hermon_detail_ops, &hermon_ipoib_ops,
 	};
 	struct ib_device *ibdev = &ib->ibdev;
 	unsigned int i;
@@ -36,16 +38,30 @@ static void choose_verbs(struct hermon_ib *ib)
 		MLX4_IB_UVERBS_ABI_VERSION : MLX4_IB_UVERBS_NO_DEV_CAPS_ABI_VERSION;
 }
 
+static void recheck(enum hermon_source_kind kind, struct hermon_source *source, u64 types)
+{
+	if (kind == SOURCE_QP)
+		hermon_qp_recheck(container_of(source, struct hermon_qp, source), types);
+	else if (kind == SOURCE_CQ)
+		hermon_cq_recheck(container_of(source, struct hermon_cq, source), types);
+	else
+		hermon_srq_recheck(container_of(source, struct hermon_srq, source));
+}
+
 static int describe(struct hermon_ib *ib, struct hermon_events *events)
 {
 	struct ib_device *ibdev = &ib->ibdev;
 
 	events->name_owner = hermon_source_owner;
+	events->recheck = recheck;
 	ib->events = events;
 	ib->mem = events->mem;
 	ib->fw = events->fw;
 	ib->caps = &events->fw->caps;
 	mutex_init(&ib->description_lock);
+	mutex_init(&ib->users_lock);
+	INIT_LIST_HEAD(&ib->users);
+	INIT_LIST_HEAD(&ib->contexts);
 	ib->mcast = hermon_mcast_alloc();
 	ib->counters = kvcalloc(2 * HERMON_MAX_COUNTERS, sizeof(*ib->counters), GFP_KERNEL);
 	if (!ib->mcast || !ib->counters)
@@ -56,7 +72,6 @@ static int describe(struct hermon_ib *ib, struct hermon_events *events)
 	ibdev->phys_port_cnt = ib->caps->ports;
 	ibdev->num_comp_vectors = hermon_completion_vectors(events);
 	ibdev->local_dma_lkey = ib->caps->reserved_lkey;
-	ibdev->use_cq_dim = true;
 	choose_verbs(ib);
 	return hermon_read_node(ib) ?: hermon_ports_init(ib);
 }
@@ -68,7 +83,7 @@ static void free_device(struct hermon_ib *ib)
 	ib_dealloc_device(&ib->ibdev);
 }
 
-static int start_named(struct hermon_verbs *verbs, const char *name)
+static int start_named(struct hermon_verbs *verbs, const char *name, struct net *net)
 {
 	struct hermon_ib *ib = ib_alloc_device(hermon_ib, ibdev);
 	int err;
@@ -78,13 +93,12 @@ static int start_named(struct hermon_verbs *verbs, const char *name)
 	err = describe(ib, verbs->events);
 	if (err)
 		goto free;
+	ib->ibdev.use_cq_dim = verbs->adaptive_moderation;
+	write_pnet(&ib->ibdev.coredev.rdma_net, net);
 	hermon_flush_start(ib);
 	err = ib_register_device(&ib->ibdev, name, ib->fw->dev);
 	if (err)
 		goto stop_flush;
-	err = hermon_traps_start(ib);
-	if (err)
-		goto unregister;
 
 	hermon_flush_set_registered(ib, true);
 	hermon_port_events_start(ib);
@@ -92,8 +106,6 @@ static int start_named(struct hermon_verbs *verbs, const char *name)
 	verbs->ib = ib;
 	return 0;
 
-unregister:
-	ib_unregister_device(&ib->ibdev);
 stop_flush:
 	hermon_flush_stop(ib);
 free:
@@ -101,15 +113,39 @@ free:
 	return err;
 }
 
+/* The namespace that the device was in, with a reference. We hold none while it is down. */
+static struct net *get_last_net(struct hermon_verbs *verbs)
+{
+	struct net *net, *found = NULL;
+
+	rcu_read_lock();
+	for_each_net_rcu(net)
+		if (net->net_cookie == verbs->net_cookie)
+			found = maybe_get_net(net);
+	rcu_read_unlock();
+	if (!found && verbs->net_cookie)
+		dev_info(verbs->events->fw->dev, "its network namespace has gone; the RDMA device returns to the initial one\n");
+	return found ?: get_net(&init_net);
+}
+
 int hermon_verbs_start(struct hermon_verbs *verbs)
 {
+	struct net *net = get_last_net(verbs);
 	int err = -ENFILE;
 
 	/* To the core, a name with a percent sign is a format. */
 	if (*verbs->name && !strchr(verbs->name, '%'))
-		err = start_named(verbs, verbs->name);
+		err = start_named(verbs, verbs->name, net);
 	/* That is how it says that the name is taken. */
-	return err == -ENFILE ? start_named(verbs, "hermon%d") : err;
+	if (err == -ENFILE)
+		err = start_named(verbs, "hermon%d", net);
+	put_net(net);
+	return err;
+}
+
+struct ib_device *hermon_verbs_device(const struct hermon_verbs *verbs)
+{
+	return &verbs->ib->ibdev;
 }
 
 /* The user may have renamed it. */
@@ -118,6 +154,28 @@ const char *hermon_verbs_name(const struct hermon_verbs *verbs)
 	return verbs->ib->ibdev.name;
 }
 
+struct net *hermon_verbs_get_net(const struct hermon_verbs *verbs)
+{
+	struct net *net;
+
+	rcu_read_lock();
+	net = maybe_get_net(read_pnet(&verbs->ib->ibdev.coredev.rdma_net));
+	rcu_read_unlock();
+	return net;
+}
+
+static void remember_settings(struct hermon_verbs *verbs)
+{
+	struct net *net = hermon_verbs_get_net(verbs);
+
+	strscpy(verbs->name, hermon_verbs_name(verbs), sizeof(verbs->name));
+	verbs->adaptive_moderation = verbs->ib->ibdev.use_cq_dim;
+	verbs->net_cookie = net ? net->net_cookie : 0;
+	if (net)
+		put_net(net);
+}
+
+/* Waits for every kernel consumer to let go. */
 void hermon_verbs_stop(struct hermon_verbs *verbs)
 {
 	struct hermon_ib *ib = verbs->ib;
@@ -125,10 +183,28 @@ void hermon_verbs_stop(struct hermon_verbs *verbs)
 	/* The core must get no event once it has begun to unregister. */
 	hermon_port_events_stop(ib);
 	hermon_flush_set_registered(ib, false);
-	hermon_traps_stop(ib);
-	strscpy(verbs->name, hermon_verbs_name(verbs), sizeof(verbs->name));
+	remember_settings(verbs);
 	ib_unregister_device(&ib->ibdev);
 	hermon_flush_stop(ib);
 	free_device(ib);
 	verbs->ib = NULL;
+}
+
+int hermon_verbs_init(void)
+{
+	int err;
+
+	hermon_verbs_wq = alloc_workqueue("hermon", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!hermon_verbs_wq)
+		return -ENOMEM;
+	err = ib_register_client(&hermon_trap_client);
+	if (err)
+		destroy_workqueue(hermon_verbs_wq);
+	return err;
+}
+
+void hermon_verbs_exit(void)
+{
+	ib_unregister_client(&hermon_trap_client);
+	destroy_workqueue(hermon_verbs_wq);
 }

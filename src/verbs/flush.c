@@ -13,6 +13,14 @@ static bool has_requests(struct hermon_wq *wq)
 	return smp_load_acquire(&wq->head) != wq->tail;
 }
 
+/* ib_cm ignores a datagram that was flushed, and would wait for good for the reply to it. */
+static enum ib_wc_status final_status(const struct hermon_wq *wq)
+{
+	if (wq == &wq->work->sq && hermon_qp_is_special(wq->work->qp))
+		return IB_WC_FATAL_ERR;
+	return IB_WC_WR_FLUSH_ERR;
+}
+
 /* Once the CQ's real entries have been polled. */
 int hermon_flush_poll(struct hermon_cq *cq, int wanted, struct ib_wc *wc)
 {
@@ -20,11 +28,13 @@ int hermon_flush_poll(struct hermon_cq *cq, int wanted, struct ib_wc *wc)
 	int done = 0;
 
 	lockdep_assert_held(&cq->lock);
+	if (!READ_ONCE(to_ib(cq->ibcq.device)->dead))
+		return 0;
 	list_for_each_entry(wq, &cq->work_queues, cq_link) {
 		while (done < wanted && has_requests(wq)) {
 			wc[done++] = (struct ib_wc){
 				.wr_id = hermon_wq_retire(wq, wq->tail),
-				.status = IB_WC_WR_FLUSH_ERR,
+				.status = final_status(wq),
 				.opcode = wq == &wq->work->sq ? IB_WC_SEND : IB_WC_RECV,
 				.qp = &wq->work->qp->ibqp,
 			};
@@ -64,8 +74,8 @@ static void flush_cq(struct hermon_cq *cq)
 	list_for_each_entry(wq, &cq->work_queues, cq_link) {
 		struct hermon_qp *qp = wq->work->qp;
 
-		if (wq == &wq->work->rq && qp->ibqp.srq && READ_ONCE(qp->state) == IB_QPS_ERR &&
-		    !READ_ONCE(qp->last_wqe_seen))
+		if (wq == &wq->work->rq && READ_ONCE(qp->state) == IB_QPS_ERR &&
+		    atomic_read(&qp->due) & BIT(EVENT_LAST_WQE))
 			hermon_source_raise(cq->eq->vector, &qp->source, EVENT_LAST_WQE);
 	}
 }
@@ -82,7 +92,7 @@ static void flush_all(struct work_struct *work)
 	mutex_lock(&ib->flush_lock);
 	if (!ib->dead && ib->registered)
 		ib_dispatch_event(&fatal);
-	ib->dead = true;
+	WRITE_ONCE(ib->dead, true);
 	list_for_each_entry(cq, &ib->kernel_cqs, kernel_link)
 		flush_cq(cq);
 	mutex_unlock(&ib->flush_lock);
@@ -90,13 +100,13 @@ static void flush_all(struct work_struct *work)
 
 void hermon_flush_kick(struct hermon_ib *ib)
 {
-	queue_work(system_long_wq, &ib->flush_work);
+	queue_work(hermon_verbs_wq, &ib->flush_work);
 }
 
 void hermon_flush_add_cq(struct hermon_ib *ib, struct hermon_cq *cq)
 {
 	mutex_lock(&ib->flush_lock);
-	cq->dead = ib->dead;
+	cq->dead = hermon_failed(ib->fw);
 	list_add_tail(&cq->kernel_link, &ib->kernel_cqs);
 	mutex_unlock(&ib->flush_lock);
 }
@@ -114,6 +124,7 @@ static void add_wq(struct hermon_cq *cq, struct hermon_wq *wq)
 	wq->dead = cq->dead;
 	list_add_tail(&wq->cq_link, &cq->work_queues);
 	spin_unlock_irq(&cq->lock);
+	hermon_cq_unmute(cq);
 }
 
 static void remove_wq(struct hermon_cq *cq, struct hermon_wq *wq)
@@ -121,6 +132,8 @@ static void remove_wq(struct hermon_cq *cq, struct hermon_wq *wq)
 	spin_lock_irq(&cq->lock);
 	list_del(&wq->cq_link);
 	spin_unlock_irq(&cq->lock);
+	if (list_empty(&cq->work_queues))
+		hermon_cq_mute(cq);
 }
 
 void hermon_flush_add_qp(struct hermon_ib *ib, struct hermon_qp *qp)
@@ -139,9 +152,26 @@ void hermon_flush_remove_qp(struct hermon_ib *ib, struct hermon_qp *qp)
 	mutex_unlock(&ib->flush_lock);
 }
 
-static int on_failure(struct notifier_block *listener, unsigned long unused, void *data)
+/* A dead queue rings no doorbell. */
+static void stop_doorbells(struct hermon_ib *ib)
 {
-	hermon_flush_kick(container_of(listener, struct hermon_ib, failure_listener));
+	struct hermon_cq *cq;
+
+	mutex_lock(&ib->flush_lock);
+	list_for_each_entry(cq, &ib->kernel_cqs, kernel_link)
+		mark_dead_and_look(cq);
+	mutex_unlock(&ib->flush_lock);
+	hermon_contexts_unmap(ib);
+}
+
+static int on_failure(struct notifier_block *listener, unsigned long notice, void *data)
+{
+	struct hermon_ib *ib = container_of(listener, struct hermon_ib, failure_listener);
+
+	if (notice == NOTICE_EARLY_RESET)
+		stop_doorbells(ib);
+	else
+		hermon_flush_kick(ib);
 	return NOTIFY_OK;
 }
 

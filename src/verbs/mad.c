@@ -80,6 +80,17 @@ static void after_smp(struct hermon_ib *ib, u32 port, const struct ib_smp *reque
 		response->status |= IB_SMP_DIRECTION;
 }
 
+/* sysfs shows counters for every port. Programs give up on a device if one cannot be read. */
+static int answer_for_unusable(const struct ib_mad *in, struct ib_mad *out)
+{
+	if (in->mad_hdr.mgmt_class != IB_MGMT_CLASS_PERF_MGMT ||
+	    in->mad_hdr.method != IB_MGMT_METHOD_GET)
+		return IB_MAD_RESULT_FAILURE;
+	*out = (struct ib_mad){ .mad_hdr = in->mad_hdr };
+	out->mad_hdr.method = IB_MGMT_METHOD_GET_RESP;
+	return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
+}
+
 static int process_mad(struct ib_device *ibdev, int flags, u32 port, const struct ib_wc *wc,
 		       const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
 		       size_t *out_bytes, u16 *out_pkey_index)
@@ -89,7 +100,7 @@ static int process_mad(struct ib_device *ibdev, int flags, u32 port, const struc
 	int err;
 
 	if (!hermon_port_usable(ib, port))
-		return IB_MAD_RESULT_FAILURE;
+		return answer_for_unusable(in, out);
 	/* No port has LID 0: this is our own firmware's trap. */
 	if (header->method == IB_MGMT_METHOD_TRAP && wc && !wc->slid) {
 		hermon_trap_forward(ib, port, in);

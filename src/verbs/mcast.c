@@ -11,13 +11,10 @@
 #include <hermon/hw/mcg.h>
 #include "queue.h"
 
-#define MAX_GROUPS	8192U
-
 struct hermon_mcast {
 	struct mutex lock;	/* covers the rest, and the table in the adapter */
 	struct list_head chains[1 << HERMON_LOG_MCG_BUCKETS];
 	DECLARE_HASHTABLE(by_gid, 8);
-	u32 groups;
 	__be32 entry[(1 << HERMON_LOG_MCG_BYTES) / sizeof(__be32)];
 };
 
@@ -25,6 +22,7 @@ struct member {
 	u32 qp;		/* with MCG_BLOCK_LOOPBACK */
 	/* The core wants as many detaches as there were attaches. */
 	u32 attaches;
+	struct hermon_account *account;
 };
 
 struct group {
@@ -38,16 +36,16 @@ struct group {
 	struct member *members;
 };
 
-u32 hermon_max_groups(const struct hermon_ib *ib)
-{
-	/* So many fit even if all fall into one bucket. */
-	return min(MAX_GROUPS, hermon_pool_size(&ib->mem->mcgs));
-}
-
-u32 hermon_max_group_members(const struct hermon_ib *ib)
+static u32 members_that_fit(const struct hermon_ib *ib)
 {
 	return min_t(u32, (sizeof(ib->mcast->entry) - MCG_HEADER_BYTES) / sizeof(__be32),
 		     1U << ib->caps->log_group_members);
+}
+
+/* Of processes. IPoIB must still be able to join its broadcast group. */
+u32 hermon_max_group_members(const struct hermon_ib *ib)
+{
+	return hermon_process_part(members_that_fit(ib));
 }
 
 struct hermon_mcast *hermon_mcast_alloc(void)
@@ -135,42 +133,35 @@ static int find_bucket(struct hermon_ib *ib, struct group *group)
 }
 
 /* Puts a group at the end of its chain. The adapter does not know of it yet. */
-static struct group *new_group(struct hermon_ib *ib, const union ib_gid *gid)
+static struct group *new_group(struct hermon_ib *ib, const union ib_gid *gid, gfp_t gfp)
 {
 	struct hermon_mcast *mcast = ib->mcast;
 	struct group *group;
 	int err;
 
-	if (mcast->groups == hermon_max_groups(ib)) {
-		dev_warn_ratelimited(ib->fw->dev, "the table of multicast groups is full: %u in use\n",
-				     mcast->groups);
-		return ERR_PTR(-ENOMEM);
-	}
-	group = kzalloc(sizeof(*group), GFP_KERNEL);
+	group = kzalloc(sizeof(*group), gfp);
 	if (!group)
 		return ERR_PTR(-ENOMEM);
 	group->gid = *gid;
 	err = find_bucket(ib, group);
 	group->index = group->bucket;
 	if (!err && !list_empty(&mcast->chains[group->bucket]))
-		err = hermon_pool_get(&ib->mem->mcgs, &group->index);
+		err = hermon_pool_take(&ib->mem->mcgs, gfp, &group->index);
 	if (err) {
 		kfree(group);
 		return ERR_PTR(err);
 	}
 	list_add_tail(&group->link, &mcast->chains[group->bucket]);
 	hash_add(mcast->by_gid, &group->by_gid, gid_key(gid));
-	mcast->groups++;
 	return group;
 }
 
 static void free_group(struct hermon_ib *ib, struct group *group)
 {
 	if (group->index != group->bucket)
-		hermon_pool_put(&ib->mem->mcgs, group->index);
+		hermon_pool_put(&ib->mem->mcgs, NULL, group->index);
 	hash_del(&group->by_gid);
-	ib->mcast->groups--;
-	kfree(group->members);
+	kvfree(group->members);
 	kfree(group);
 }
 
@@ -192,21 +183,43 @@ static void remove_group(struct hermon_ib *ib, struct group *group)
 	free_group(ib, group);
 }
 
-static int add_member(struct hermon_ib *ib, struct group *group, u32 qp)
+static u32 members_of(const struct group *group, const struct hermon_account *account)
+{
+	u32 i, count = 0;
+
+	for (i = 0; group && i < group->count; i++)
+		count += group->members[i].account == account;
+	return count;
+}
+
+static bool has_room(struct hermon_ib *ib, const struct group *group,
+		     const struct hermon_account *account)
+{
+	if (group->count == members_that_fit(ib))
+		return false;
+	return !account || hermon_share_allows(hermon_max_group_members(ib),
+					       group->count - members_of(group, NULL),
+					       members_of(group, account), 1);
+}
+
+static int add_member(struct hermon_ib *ib, struct group *group, struct member new)
 {
 	struct member *members;
 	int err;
 
-	if (group->count == hermon_max_group_members(ib)) {
+	if (!has_room(ib, group, new.account)) {
 		dev_warn_ratelimited(ib->fw->dev, "the table of QPs in multicast group %pI6c is full: %u in use\n",
 				     group->gid.raw, group->count);
 		return -ENOMEM;
 	}
-	members = krealloc_array(group->members, group->count + 1, sizeof(*members), GFP_KERNEL);
+	members = kvmalloc_array(group->count + 1, sizeof(*members), hermon_gfp(new.account));
 	if (!members)
 		return -ENOMEM;
+	if (group->count)
+		memcpy(members, group->members, group->count * sizeof(*members));
+	kvfree(group->members);
 	group->members = members;
-	members[group->count++] = (struct member){ .qp = qp, .attaches = 1 };
+	members[group->count++] = new;
 
 	err = publish(ib, group);
 	if (!err && group->count == 1 && group->index != group->bucket)
@@ -216,27 +229,14 @@ static int add_member(struct hermon_ib *ib, struct group *group, u32 qp)
 	return err;
 }
 
-static u32 member_word(struct ib_qp *ibqp)
+static int join(struct hermon_ib *ib, struct group *group, const union ib_gid *gid, struct member new)
 {
-	bool block = to_qp(ibqp)->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
-
-	return ibqp->qp_num | (block ? MCG_BLOCK_LOOPBACK : 0);
-}
-
-static int attach(struct hermon_ib *ib, const union ib_gid *gid, u32 qp)
-{
-	struct group *group = find_group(ib->mcast, gid);
-	struct member *member = find_member(group, qp);
 	int err;
 
-	if (member) {
-		member->attaches++;
-		return 0;
-	}
-	group = group ?: new_group(ib, gid);
+	group = group ?: new_group(ib, gid, hermon_gfp(new.account));
 	if (IS_ERR(group))
 		return PTR_ERR(group);
-	err = add_member(ib, group, qp);
+	err = add_member(ib, group, new);
 	if (!group->count) {
 		list_del(&group->link);
 		free_group(ib, group);
@@ -244,16 +244,40 @@ static int attach(struct hermon_ib *ib, const union ib_gid *gid, u32 qp)
 	return err;
 }
 
-static int detach(struct hermon_ib *ib, const union ib_gid *gid, u32 qp)
+/* A group counts once against each user who has a QP in it. */
+static int attach(struct hermon_ib *ib, const union ib_gid *gid, struct member new)
+{
+	struct hermon_quota *quota = &ib->mem->mcgs.quota;
+	struct group *group = find_group(ib->mcast, gid);
+	struct member *member = find_member(group, new.qp);
+	bool charge = new.account && !members_of(group, new.account);
+	int err;
+
+	if (member) {
+		member->attaches++;
+		return 0;
+	}
+	err = charge ? hermon_quota_charge(quota, new.account, 1) : 0;
+	if (err)
+		return err;
+	err = join(ib, group, gid, new);
+	if (err && charge)
+		hermon_quota_uncharge(quota, new.account, 1);
+	return err;
+}
+
+static int detach(struct hermon_ib *ib, const union ib_gid *gid, struct member old)
 {
 	struct group *group = find_group(ib->mcast, gid);
-	struct member *member = find_member(group, qp);
+	struct member *member = find_member(group, old.qp);
 
 	if (!member)
 		return -EINVAL;
 	if (--member->attaches)
 		return 0;
 	*member = group->members[--group->count];
+	if (old.account && !members_of(group, old.account))
+		hermon_quota_uncharge(&ib->mem->mcgs.quota, old.account, 1);
 	if (group->count)
 		retract(ib, group);
 	else
@@ -261,14 +285,19 @@ static int detach(struct hermon_ib *ib, const union ib_gid *gid, u32 qp)
 	return 0;
 }
 
-static int locked(int (*change)(struct hermon_ib *ib, const union ib_gid *gid, u32 qp),
+static int locked(int (*change)(struct hermon_ib *ib, const union ib_gid *gid, struct member member),
 		  struct ib_qp *ibqp, const union ib_gid *gid)
 {
+	bool block = to_qp(ibqp)->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
+	struct member member = {
+		.qp = ibqp->qp_num | (block ? MCG_BLOCK_LOOPBACK : 0), .attaches = 1,
+		.account = hermon_qp_account(to_qp(ibqp)),
+	};
 	struct hermon_ib *ib = to_ib(ibqp->device);
 	int err;
 
 	mutex_lock(&ib->mcast->lock);
-	err = change(ib, gid, member_word(ibqp));
+	err = change(ib, gid, member);
 	mutex_unlock(&ib->mcast->lock);
 	return err;
 }

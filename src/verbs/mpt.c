@@ -7,10 +7,10 @@
  * The pool's tag lands first in the index bits above the table and then in the
  * key's own tag, which consumers may replace.
  */
-int hermon_key_alloc(struct hermon_ib *ib, u32 *key)
+int hermon_key_alloc(struct hermon_ib *ib, struct ib_pd *pd, u32 *key)
 {
 	u32 rotated;
-	int err = hermon_pool_get_tagged(&ib->mem->keys, &rotated);
+	int err = hermon_pool_get_tagged(&ib->mem->keys, to_pd(pd)->account, &rotated);
 
 	if (!err)
 		*key = rol32(rotated, KEY_TAG_BITS);
@@ -22,9 +22,9 @@ static u32 slot_of(struct hermon_ib *ib, u32 key)
 	return hermon_pool_slot(&ib->mem->keys, key >> KEY_TAG_BITS);
 }
 
-void hermon_key_free(struct hermon_ib *ib, u32 key)
+void hermon_key_free(struct hermon_ib *ib, struct ib_pd *pd, u32 key)
 {
-	hermon_pool_put(&ib->mem->keys, slot_of(ib, key));
+	hermon_pool_put(&ib->mem->keys, to_pd(pd)->account, slot_of(ib, key));
 }
 
 int hermon_key_enable(struct hermon_ib *ib, void *mpt, u32 key, struct ib_pd *pd)
@@ -57,12 +57,12 @@ static int alloc_mw(struct ib_mw *mw, struct ib_udata *udata)
 		hw_put(mpt, MPT_INVALIDATE, 1);
 		hw_put(mpt, MPT_REMOTE_INVALIDATE, 1);
 	}
-	err = hermon_key_alloc(ib, &mw->rkey);
+	err = hermon_key_alloc(ib, mw->pd, &mw->rkey);
 	if (err)
 		return err;
 	err = hermon_key_enable(ib, mpt, mw->rkey, mw->pd);
 	if (err)
-		hermon_key_free(ib, mw->rkey);
+		hermon_key_free(ib, mw->pd, mw->rkey);
 	return err;
 }
 
@@ -72,7 +72,7 @@ static int dealloc_mw(struct ib_mw *mw)
 	int err = hermon_key_disable(ib, mw->rkey);
 
 	if (!err)
-		hermon_key_free(ib, mw->rkey);
+		hermon_key_free(ib, mw->pd, mw->rkey);
 	return err;
 }
 

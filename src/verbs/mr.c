@@ -2,6 +2,7 @@
 /* Memory regions: of a process, of all bus space, and for fast registration. */
 
 #include <linux/dmapool.h>
+#include <linux/sched/signal.h>
 #include "device.h"
 
 /* What a region covers. Without @mtt, addresses are bus addresses. */
@@ -44,34 +45,49 @@ static int enable_region(struct hermon_ib *ib, struct hermon_mr *mr, struct ib_p
 	return err;
 }
 
-static struct hermon_mr *new_mr(struct hermon_ib *ib)
+static struct hermon_account *account_of(const struct hermon_mr *mr)
 {
-	struct hermon_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+	return to_pd(mr->ibmr.pd)->account;
+}
+
+static struct hermon_mr *new_mr(struct hermon_ib *ib, struct ib_pd *pd)
+{
+	struct hermon_mr *mr = kzalloc(sizeof(*mr), hermon_gfp(to_pd(pd)->account));
 	int err;
 
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
-	err = hermon_key_alloc(ib, &mr->ibmr.lkey);
+	err = hermon_key_alloc(ib, pd, &mr->ibmr.lkey);
 	if (err) {
 		kfree(mr);
 		return ERR_PTR(err);
 	}
+	mr->ibmr.pd = pd;
 	mr->ibmr.rkey = mr->ibmr.lkey;
 	return mr;
 }
 
+/* The adapter may read on past a list. As under mlx4, only the longest reach a page's last chunk. */
 static struct dma_pool *list_pool(struct hermon_ib *ib, const struct hermon_mr *mr)
 {
-	return hermon_scraps(ib->mem, mr->mtt.range.count * sizeof(*mr->list));
+	size_t bytes = mr->most_listed * sizeof(*mr->list) + WQE_CHUNK_BYTES;
+
+	return hermon_scraps(ib->mem, min_t(size_t, bytes, HERMON_PAGE_BYTES));
+}
+
+static void unpin(struct hermon_ib *ib, struct hermon_mr *mr)
+{
+	hermon_mtt_free(ib->mem, account_of(mr), &mr->mtt);
+	ib_umem_release(mr->umem);
+	mr->umem = NULL;
 }
 
 static void free_mr(struct hermon_ib *ib, struct hermon_mr *mr)
 {
 	if (mr->list)
 		dma_pool_free(list_pool(ib, mr), mr->list, mr->list_dma);
-	hermon_mtt_free(ib->mem, &mr->mtt);
-	ib_umem_release(mr->umem);
-	hermon_key_free(ib, mr->ibmr.lkey);
+	unpin(ib, mr);
+	hermon_key_free(ib, mr->ibmr.pd, mr->ibmr.lkey);
 	kfree(mr);
 }
 
@@ -87,25 +103,28 @@ static struct ib_mr *finish(struct hermon_ib *ib, struct hermon_mr *mr, int err)
 static struct ib_mr *get_dma_mr(struct ib_pd *pd, int access)
 {
 	struct hermon_ib *ib = to_ib(pd->device);
-	struct hermon_mr *mr = new_mr(ib);
+	struct hermon_mr *mr = new_mr(ib, pd);
 
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
 	return finish(ib, mr, enable_region(ib, mr, pd, access, (struct span){ NULL, 0, U64_MAX }));
 }
 
-static int pin(struct hermon_ib *ib, u64 address, u64 length, u64 iova, int access,
+static int pin(struct hermon_ib *ib, struct ib_pd *pd, u64 address, u64 length, u64 iova, int access,
 	       struct ib_umem **pinned, struct hermon_mtt *mtt)
 {
 	struct ib_umem *umem;
 	int err;
 
-	if (iova + length < iova)
+	if (length && iova + length - 1 < iova)
 		return -EINVAL;
-	umem = ib_umem_get_va(&ib->ibdev, address, length, access);
+	/* For writing if the memory allows it, since a re-registration may add that right. */
+	umem = ib_umem_get_va(&ib->ibdev, address, length, access | IB_ACCESS_LOCAL_WRITE);
+	if (umem == ERR_PTR(-EFAULT) && !ib_access_writable(access))
+		umem = ib_umem_get_va(&ib->ibdev, address, length, access);
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
-	err = hermon_user_pages(ib, umem, iova, MTT_MAX_PAGE_SHIFT, mtt);
+	err = hermon_user_pages(ib, to_pd(pd)->account, umem, iova, MTT_MAX_PAGE_SHIFT, mtt);
 	if (err)
 		ib_umem_release(umem);
 	else
@@ -117,12 +136,12 @@ static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 address, u64 length, u64 
 				 COMPAT_DMAH struct ib_udata *udata)
 {
 	struct hermon_ib *ib = to_ib(pd->device);
-	struct hermon_mr *mr = new_mr(ib);
+	struct hermon_mr *mr = new_mr(ib, pd);
 	int err;
 
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
-	err = pin(ib, address, length, iova, access, &mr->umem, &mr->mtt) ?:
+	err = pin(ib, pd, address, length, iova, access, &mr->umem, &mr->mtt) ?:
 	      enable_region(ib, mr, pd, access, (struct span){ &mr->mtt, iova, length });
 	return finish(ib, mr, err);
 }
@@ -145,12 +164,23 @@ static int change_region(struct hermon_ib *ib, struct hermon_mr *mr, struct ib_p
 	if (err)
 		return err;
 	err = enable_region(ib, mr, pd, access, span);
-	if (err)
+	if (err && mr->umem)
 		enable_region(ib, mr, mr->ibmr.pd, mr->access,
 			      (struct span){ &mr->mtt, mr->ibmr.iova, mr->ibmr.length });
 	return err;
 }
 
+/* Whether the caller's locked memory would hold @length bytes at @address in place of @old. */
+static bool would_fit(struct ib_umem *old, u64 address, u64 length)
+{
+	u64 pages = atomic64_read(&current->mm->pinned_vm) + PFN_UP(offset_in_page(address) + length);
+
+	if (old->owning_mm == current->mm)
+		pages -= ib_umem_num_pages(old);
+	return pages <= PHYS_PFN(rlimit(RLIMIT_MEMLOCK)) || capable(CAP_IPC_LOCK);
+}
+
+/* The old pages go last, unless there is room for the new ones only without them. */
 static int move_region(struct hermon_ib *ib, struct hermon_mr *mr, struct ib_pd *pd, u32 access,
 		       u64 address, struct span span)
 {
@@ -158,20 +188,25 @@ static int move_region(struct hermon_ib *ib, struct hermon_mr *mr, struct ib_pd 
 	struct ib_umem *umem;
 	int err;
 
-	err = pin(ib, address, span.length, span.start, access, &umem, &mtt);
+	err = pin(ib, pd, address, span.length, span.start, access, &umem, &mtt);
+	if (err == -ENOMEM && mr->umem && would_fit(mr->umem, address, span.length) &&
+	    !disable_region(ib, mr)) {
+		unpin(ib, mr);
+		err = pin(ib, pd, address, span.length, span.start, access, &umem, &mtt);
+	}
 	if (err)
 		return err;
 	span.mtt = &mtt;
 	err = change_region(ib, mr, pd, access, span);
 	if (err) {
-		hermon_mtt_free(ib->mem, &mtt);
-	} else {
-		hermon_mtt_free(ib->mem, &mr->mtt);
-		hermon_mtt_move(ib->mem, &mr->mtt, &mtt);
-		swap(umem, mr->umem);
+		hermon_mtt_free(ib->mem, account_of(mr), &mtt);
+		ib_umem_release(umem);
+		return err;
 	}
-	ib_umem_release(umem);
-	return err;
+	unpin(ib, mr);
+	hermon_mtt_move(ib->mem, &mr->mtt, &mtt);
+	mr->umem = umem;
+	return 0;
 }
 
 /* Changes the region in place, under the same key; NULL tells the core so. */
@@ -188,6 +223,8 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address, u
 	if (flags & IB_MR_REREG_TRANS)
 		return ERR_PTR(move_region(ib, mr, pd, access, address,
 					   (struct span){ NULL, iova, length }));
+	if (!mr->umem)
+		return ERR_PTR(-EINVAL);
 	/* Pages pinned for reading may be shared with others. */
 	if (ib_access_writable(access) && !mr->umem->writable)
 		return ERR_PTR(-EPERM);
@@ -210,9 +247,10 @@ static int enable_fast(struct hermon_ib *ib, struct hermon_mr *mr, struct ib_pd 
 	__be32 mpt[MPT_BYTES / sizeof(__be32)] = {};
 	int err;
 
-	err = hermon_mtt_alloc(ib->mem, &mr->mtt, pages, 0);
+	err = hermon_mtt_alloc_fast(ib->mem, &mr->mtt, pages);
 	if (err)
 		return err;
+	mr->most_listed = pages;
 	/* A scrap is padded to 64 bytes and crosses no 4 KiB boundary, as the adapter needs. */
 	mr->list = dma_pool_zalloc(list_pool(ib, mr), GFP_KERNEL, &mr->list_dma);
 	if (!mr->list)
@@ -226,7 +264,7 @@ static int enable_fast(struct hermon_ib *ib, struct hermon_mr *mr, struct ib_pd 
 	hw_put(mpt, MPT_INVALIDATE, 1);
 	hw_put(mpt, MPT_REMOTE_INVALIDATE, 1);
 	hw_put64(mpt, MPT_MTT, hermon_mtt_offset(&mr->mtt));
-	hw_put(mpt, MPT_MTT_ENTRIES, pages);
+	hw_put(mpt, MPT_MTT_ENTRIES, mr->mtt.range.count);
 	err = hermon_key_enable(ib, mpt, mr->ibmr.lkey, pd);
 	mr->in_hardware = !err;
 	return err;
@@ -239,7 +277,7 @@ static struct ib_mr *alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 pages)
 
 	if (type != IB_MR_TYPE_MEM_REG || !pages || pages > FAST_REGISTER_MAX_PAGES)
 		return ERR_PTR(-EINVAL);
-	mr = new_mr(ib);
+	mr = new_mr(ib, pd);
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
 	return finish(ib, mr, enable_fast(ib, mr, pd, pages));
@@ -249,7 +287,7 @@ static int list_page(struct ib_mr *ibmr, u64 address)
 {
 	struct hermon_mr *mr = to_mr(ibmr);
 
-	if (unlikely(mr->listed == mr->mtt.range.count))
+	if (unlikely(mr->listed == mr->most_listed))
 		return -ENOMEM;
 	mr->list[mr->listed++] = cpu_to_be64(address | MTT_PRESENT);
 	return 0;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Protection domains and XRC domains. To the adapter both are only numbers. */
 
-#include "device.h"
+#include "queue.h"
 
 static int alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
@@ -9,55 +9,59 @@ static int alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	struct hermon_pd *pd = to_pd(ibpd);
 	int err;
 
-	err = hermon_pool_get(pool, &pd->number);
+	pd->account = hermon_caller_account(udata);
+	err = hermon_pool_get(pool, pd->account, &pd->number);
 	if (err || !udata)
 		return err;
 	err = hermon_user_respond(udata, &pd->number, sizeof(pd->number));
 	if (err)
-		hermon_pool_put(pool, pd->number);
+		hermon_pool_put(pool, pd->account, pd->number);
 	return err;
 }
 
 static int dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	hermon_pool_put(&to_ib(ibpd->device)->mem->pds, to_pd(ibpd)->number);
+	hermon_pool_put(&to_ib(ibpd->device)->mem->pds, to_pd(ibpd)->account, to_pd(ibpd)->number);
 	return 0;
 }
 
 static int alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 {
-	struct hermon_pool *pool = &to_ib(ibxrcd->device)->mem->xrcds;
+	struct hermon_account *account = hermon_caller_account(udata);
+	struct hermon_ib *ib = to_ib(ibxrcd->device);
 	struct hermon_xrcd *xrcd = to_xrcd(ibxrcd);
-	struct ib_cq_init_attr one_entry = { .cqe = 1 };
 	int err;
 
-	err = hermon_pool_get(pool, &xrcd->number);
+	err = hermon_pool_get(&ib->mem->xrcds, account, &xrcd->number);
 	if (err)
 		return err;
-	xrcd->pd = ib_alloc_pd(ibxrcd->device, 0);
-	err = PTR_ERR_OR_ZERO(xrcd->pd);
+	err = hermon_pool_get(&ib->mem->pds, account, &xrcd->pd);
 	if (err)
 		goto put_number;
-	xrcd->cq = ib_create_cq(ibxrcd->device, NULL, NULL, xrcd, &one_entry);
+	xrcd->cq = hermon_idle_cq_create(ib, account);
 	err = PTR_ERR_OR_ZERO(xrcd->cq);
 	if (err)
-		goto free_pd;
+		goto put_pd;
+	hermon_account_hold(ib, account);
+	xrcd->account = account;
 	return 0;
 
-free_pd:
-	ib_dealloc_pd(xrcd->pd);
+put_pd:
+	hermon_pool_put(&ib->mem->pds, account, xrcd->pd);
 put_number:
-	hermon_pool_put(pool, xrcd->number);
+	hermon_pool_put(&ib->mem->xrcds, account, xrcd->number);
 	return err;
 }
 
 static int dealloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 {
+	struct hermon_ib *ib = to_ib(ibxrcd->device);
 	struct hermon_xrcd *xrcd = to_xrcd(ibxrcd);
 
-	ib_destroy_cq(xrcd->cq);
-	ib_dealloc_pd(xrcd->pd);
-	hermon_pool_put(&to_ib(ibxrcd->device)->mem->xrcds, xrcd->number);
+	hermon_idle_cq_destroy(xrcd->cq);
+	hermon_pool_put(&ib->mem->pds, xrcd->account, xrcd->pd);
+	hermon_pool_put(&ib->mem->xrcds, xrcd->account, xrcd->number);
+	hermon_account_put(ib, xrcd->account);
 	return 0;
 }
 

@@ -8,6 +8,8 @@
 
 #include "device.h"
 
+#define LINK_LOCAL_PREFIX	cpu_to_be64(0xfe80ULL << 48)
+
 /*
  * The core reads a table one entry at a time, so keep the last block until a
  * Set or an event may have changed it.
@@ -39,9 +41,12 @@ static int query_gid(struct ib_device *ibdev, u32 number, int index, union ib_gi
 	struct hermon_port *port = hermon_port(ib, number);
 	int err;
 
-	memset(gid, 0, sizeof(*gid));
-	if (!hermon_port_usable(ib, number))
+	/* The SRP target refuses a whole adapter if one port has none. GUIDs follow the node's. */
+	if (!hermon_port_usable(ib, number)) {
+		gid->global.subnet_prefix = LINK_LOCAL_PREFIX;
+		gid->global.interface_id = cpu_to_be64(be64_to_cpu(ibdev->node_guid) + number);
 		return 0;
+	}
 	mutex_lock(&port->lock);
 	err = read_cached(ib, number, &port->info, IB_SMP_ATTR_PORT_INFO, number) ?:
 	      read_cached(ib, number, &port->guids, IB_SMP_ATTR_GUID_INFO,
@@ -181,6 +186,17 @@ static enum rdma_link_layer link_layer(struct ib_device *ibdev, u32 number)
 							  IB_LINK_LAYER_ETHERNET;
 }
 
+int hermon_port_read_sl_to_vl(struct hermon_ib *ib, u32 number)
+{
+	__be32 data[IB_SMP_DATA_SIZE / sizeof(__be32)];
+	int err = hermon_smp_get(ib->fw, number, IB_SMP_ATTR_SL_TO_VL_TABLE, 0, data);
+
+	if (!err)
+		WRITE_ONCE(hermon_port(ib, number)->sl_to_vl, hw_get64(data, HW_WORD(0)));
+	/* Without the table, everything goes on lane 0. */
+	return err == -EOPNOTSUPP ? 0 : err;
+}
+
 static int read_port(struct hermon_ib *ib, u32 number)
 {
 	struct hermon_port *port = hermon_port(ib, number);
@@ -192,12 +208,7 @@ static int read_port(struct hermon_ib *ib, u32 number)
 		return err;
 	port->lid = hw_get(data, PORT_INFO_LID);
 	port->gid_prefix = hw_get64(data, PORT_INFO_GID_PREFIX);
-
-	/* Without the table, everything goes on lane 0. */
-	err = hermon_smp_get(ib->fw, number, IB_SMP_ATTR_SL_TO_VL_TABLE, 0, data);
-	if (!err)
-		port->sl_to_vl = hw_get64(data, HW_WORD(0));
-	return err == -EOPNOTSUPP ? 0 : err;
+	return hermon_port_read_sl_to_vl(ib, number);
 }
 
 int hermon_ports_init(struct hermon_ib *ib)

@@ -51,6 +51,9 @@ static int on_state(struct hermon_ib *ib, u32 port, const void *eqe)
 
 	if (state != PORT_STATE_ACTIVE && state != PORT_STATE_DOWN)
 		return NOTIFY_BAD;
+	/* Such firmware may take the manager's Sets itself, and need not announce a new table. */
+	if (state == PORT_STATE_ACTIVE && hermon_can(ib->caps, CAN_MAD_DEMUX))
+		queue_work(hermon_verbs_wq, &ib->sl_to_vl_work);
 	announce(ib, port, state == PORT_STATE_ACTIVE ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR);
 	return NOTIFY_OK;
 }
@@ -67,6 +70,7 @@ static int on_loss(struct hermon_ib *ib)
 		announce_port_info(ib, port, true, true, true);
 		announce(ib, port, IB_EVENT_PKEY_CHANGE);
 	}
+	queue_work(hermon_verbs_wq, &ib->sl_to_vl_work);
 	return NOTIFY_OK;
 }
 
@@ -87,8 +91,19 @@ static int on_event(struct notifier_block *listener, unsigned long type, void *e
 	return type == EVENT_PORT_STATE ? on_state(ib, port, eqe) : on_change(ib, port, eqe);
 }
 
+static void read_sl_to_vl(struct work_struct *work)
+{
+	struct hermon_ib *ib = container_of(work, struct hermon_ib, sl_to_vl_work);
+	u32 port;
+
+	for (port = 1; port <= ib->caps->ports; port++)
+		if (hermon_port_usable(ib, port))
+			hermon_port_read_sl_to_vl(ib, port);
+}
+
 void hermon_port_events_start(struct hermon_ib *ib)
 {
+	INIT_WORK(&ib->sl_to_vl_work, read_sl_to_vl);
 	ib->port_listener.notifier_call = on_event;
 	atomic_notifier_chain_register(&ib->events->on_port_event, &ib->port_listener);
 }
@@ -96,6 +111,7 @@ void hermon_port_events_start(struct hermon_ib *ib)
 void hermon_port_events_stop(struct hermon_ib *ib)
 {
 	atomic_notifier_chain_unregister(&ib->events->on_port_event, &ib->port_listener);
+	cancel_work_sync(&ib->sl_to_vl_work);
 }
 
 static void saw_port_info(struct hermon_ib *ib, u32 number, const void *request,

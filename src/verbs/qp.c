@@ -1,32 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Creates and destroys QPs. The adapter first hears of one when it leaves RESET. */
 
-#include "queue.h"
+#include "work.h"
 
 /* The provider takes this bit of a QP number in a CQE to mean an XRC receive. */
 #define QPN_XRC_TARGET	BIT(23)
-
-static void on_event(struct hermon_source *source, enum hermon_event_type type)
-{
-	static const u8 events[] = {
-		[EVENT_PATH_MIGRATED]	= IB_EVENT_PATH_MIG,
-		[EVENT_ESTABLISHED]	= IB_EVENT_COMM_EST,
-		[EVENT_SQ_DRAINED]	= IB_EVENT_SQ_DRAINED,
-		[EVENT_LAST_WQE]	= IB_EVENT_QP_LAST_WQE_REACHED,
-		[EVENT_QP_FATAL]	= IB_EVENT_QP_FATAL,
-		[EVENT_MIGRATION_FAILED] = IB_EVENT_PATH_MIG_ERR,
-		[EVENT_INVALID_REQUEST]	= IB_EVENT_QP_REQ_ERR,
-		[EVENT_ACCESS_VIOLATION] = IB_EVENT_QP_ACCESS_ERR,
-	};
-	struct hermon_qp *qp = container_of(source, struct hermon_qp, source);
-	struct ib_qp *ibqp = &qp->ibqp;
-	struct ib_event event = { .device = ibqp->device, .element.qp = ibqp, .event = events[type] };
-
-	if (type == EVENT_LAST_WQE)
-		WRITE_ONCE(qp->last_wqe_seen, true);
-	if (ibqp->event_handler)
-		ibqp->event_handler(&event, ibqp->qp_context);
-}
 
 static int check_kind(struct hermon_ib *ib, const struct ib_qp_init_attr *init, bool user)
 {
@@ -97,7 +75,7 @@ static int get_memory(struct hermon_ib *ib, struct hermon_qp *qp, struct hermon_
 	u32 bytes = hermon_shape_join(&qp->send, &qp->recv);
 	int err;
 
-	err = hermon_ring_alloc(ib, &qp->ring, user, request->buf_addr, bytes,
+	err = hermon_ring_alloc(ib, hermon_qp_account(qp), &qp->ring, user, request->buf_addr, bytes,
 				qp->inline_scatter ? IB_ACCESS_LOCAL_WRITE : 0);
 	if (!err && qp->recv.wqes)
 		err = hermon_record_alloc(ib, &qp->record, user, request->db_addr, QP_RECORD_BYTES);
@@ -107,7 +85,7 @@ static int get_memory(struct hermon_ib *ib, struct hermon_qp *qp, struct hermon_
 static void put_memory(struct hermon_ib *ib, struct hermon_qp *qp)
 {
 	kvfree(qp->work);
-	hermon_queue_free(ib, &qp->ring, &qp->record);
+	hermon_queue_free(ib, hermon_qp_account(qp), &qp->ring, &qp->record);
 }
 
 static int get_number(struct hermon_ib *ib, struct hermon_qp *qp)
@@ -122,7 +100,9 @@ static int get_number(struct hermon_ib *ib, struct hermon_qp *qp)
 				    ibqp->qp_num * HERMON_MAX_PORTS + qp->port - 1;
 		return 0;
 	}
-	err = hermon_pool_get_tagged(&ib->mem->qps, &number);
+	err = qp->source.user ? -ENOSPC : hermon_ipoib_number(ib, ibqp, &number);
+	if (err == -ENOSPC)
+		err = hermon_pool_get_tagged(&ib->mem->qps, hermon_qp_account(qp), &number);
 	if (err)
 		return err;
 	number = (number & (QPN_XRC_TARGET - 1)) | (hermon_qp_xrcd(qp) ? QPN_XRC_TARGET : 0);
@@ -136,19 +116,21 @@ static int get_number(struct hermon_ib *ib, struct hermon_qp *qp)
 static void put_number(struct hermon_ib *ib, struct hermon_qp *qp)
 {
 	if (!hermon_qp_is_special(qp))
-		hermon_pool_put(&ib->mem->qps, hermon_pool_slot(&ib->mem->qps, qp->source.number));
+		hermon_pool_put(&ib->mem->qps, hermon_qp_account(qp),
+				hermon_pool_slot(&ib->mem->qps, qp->source.number));
 }
 
 static void init_qp(struct hermon_ib *ib, struct hermon_qp *qp, const struct ib_qp_init_attr *init,
 		    const struct hermon_ucontext *user)
 {
 	mutex_init(&qp->lock);
-	qp->source.handler = on_event;
+	qp->source.handler = hermon_qp_on_event;
 	qp->state = IB_QPS_RESET;
 	qp->create_flags = init->create_flags;
 	qp->port = init->port_num;
 	if (init->qp_type == IB_QPT_XRC_TGT)
 		qp->ibqp.xrcd = init->xrcd;
+	qp->source.user = hermon_qp_account(qp);
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	qp->uar = hermon_uar_number(user ? user->uar_page : ib->mem->profile.first_uar_page);
 }
@@ -219,7 +201,11 @@ static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	mutex_lock(&qp->lock);
 	hermon_qp_reset(qp);
 	mutex_unlock(&qp->lock);
+	down_read(&ib->events->gate);
 	hermon_source_withdraw(ib->events, SOURCE_QP, &qp->source);
+	up_read(&ib->events->gate);
+	if (qp->work)
+		cancel_work_sync(&qp->work->event_work);
 	put_memory(ib, qp);
 	put_number(ib, qp);
 	return 0;

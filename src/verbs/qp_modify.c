@@ -72,15 +72,13 @@ static void put_owners(const struct hermon_qp *qp, void *context)
 {
 	const struct hermon_xrcd *xrcd = hermon_qp_xrcd(qp);
 	const struct ib_qp *ibqp = &qp->ibqp;
-	struct ib_cq *send_cq = xrcd ? xrcd->cq : ibqp->send_cq;
+	struct ib_cq *send_cq = xrcd ? &xrcd->cq->ibcq : ibqp->send_cq;
 	struct ib_cq *recv_cq = service_of(qp) == SERVICE_XRC ? send_cq : ibqp->recv_cq;
 
-	hw_put(context, QPC_PD, to_pd(xrcd ? xrcd->pd : ibqp->pd)->number);
+	hw_put(context, QPC_PD, xrcd ? xrcd->pd : to_pd(ibqp->pd)->number);
 	hw_put(context, QPC_UAR, qp->uar);
 	hw_put(context, QPC_SEND_CQ, to_cq(send_cq)->source.number);
 	hw_put(context, QPC_RECV_CQ, to_cq(recv_cq)->source.number);
-	if (xrcd)
-		hw_put(context, QPC_XRCD, xrcd->number);
 	if (ibqp->srq) {
 		hw_put(context, QPC_HAS_SRQ, 1);
 		hw_put(context, QPC_SRQ, to_srq(ibqp->srq)->source.number);
@@ -120,6 +118,8 @@ static void put_memory(const struct hermon_qp *qp, void *context)
 	hermon_mtt_describe(&qp->ring.buf.mtt, context, QPC_MTT);
 	hw_put64(context, QPC_RECORD, qp->record.dma);
 	hw_put(context, QPC_RESERVED_LKEY, !!qp->work);
+	if (hermon_qp_xrcd(qp))
+		hw_put(context, QPC_XRCD, hermon_qp_xrcd(qp)->number);
 }
 
 static void put_schedule(const struct hermon_qp *qp, void *path, u32 port, u32 sl)
@@ -270,8 +270,7 @@ static bool values_are_valid(struct hermon_ib *ib, const struct hermon_qp *qp,
 		return false;
 	if (mask & IB_QP_ALT_PATH && !has_pkey(ib, attr->alt_port_num, attr->alt_pkey_index))
 		return false;
-	if (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED &&
-	    ((u32)attr->path_mig_state > IB_MIG_ARMED || !(mask & IB_QP_ALT_PATH || qp->alternate)))
+	if (mask & IB_QP_PATH_MIG_STATE && (u32)attr->path_mig_state > IB_MIG_ARMED)
 		return false;
 	if (mask & IB_QP_PATH_MTU && (attr->path_mtu < IB_MTU_256 || attr->path_mtu > IB_MTU_4096))
 		return false;
@@ -303,12 +302,29 @@ static void remember(struct hermon_qp *qp, const struct ib_qp_attr *attr, int ma
 		qp->alternate = ALTERNATE_NONE;
 }
 
+/* The events that a transition makes possible. */
+static u32 events_after(const struct hermon_qp *qp, enum hermon_opcode op,
+			const struct ib_qp_attr *attr, int mask)
+{
+	if (op == CMD_RST2INIT_QP)
+		return BIT(EVENT_QP_FATAL) | (qp->ibqp.srq ? BIT(EVENT_LAST_WQE) : 0);
+	if (op == CMD_INIT2RTR_QP && !hermon_qp_is_datagram(qp))
+		return BIT(EVENT_ESTABLISHED);
+	if (op == CMD_RTS2SQD_QP && mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify)
+		return BIT(EVENT_SQ_DRAINED);
+	if (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED)
+		return BIT(EVENT_PATH_MIGRATED);
+	return 0;
+}
+
 static int transition(struct hermon_ib *ib, struct hermon_qp *qp, enum hermon_opcode op,
 		      enum ib_qp_state to, const struct ib_qp_attr *attr, int mask)
 {
 	__be32 box[QP_MAILBOX_BYTES / sizeof(__be32)] = {};
 	struct change change = { .context = (void *)box + QP_CONTEXT };
+	u32 due = events_after(qp, op, attr, mask);
 	u32 in_mod = qp->source.number;
+	int err;
 
 	put_target_state(change.context, to);
 	put_constants(ib, qp, change.context);
@@ -322,12 +338,18 @@ static int transition(struct hermon_ib *ib, struct hermon_qp *qp, enum hermon_op
 	put_requester(ib, &change, attr, mask);
 	put_responder(qp, &change, attr, mask);
 	hw_put(box, QP_OPTIONAL, change.take);
-	if (op == CMD_RTS2SQD_QP && mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify)
+	if (due & BIT(EVENT_SQ_DRAINED))
 		in_mod |= RTS2SQD_WANT_EVENT;
 
+	/* Beforehand, since an event may come before the answer. */
+	if (due)
+		due &= ~atomic_fetch_or(due, &qp->due);
 	/* The adapter may have moved the QP to an error state at any time. */
-	return hermon_command(ib->fw, .op = op, .in_mod = in_mod, HERMON_IN(box),
-			      .expect = { STATUS_BAD_QP_STATE });
+	err = hermon_command(ib->fw, .op = op, .in_mod = in_mod, HERMON_IN(box),
+			     .expect = { STATUS_BAD_QP_STATE });
+	if (err)
+		atomic_andnot(due, &qp->due);
+	return err;
 }
 
 /* On return the adapter has stopped all DMA for the QP. */
@@ -342,7 +364,8 @@ void hermon_qp_reset(struct hermon_qp *qp)
 	hermon_take_back(to_ib(ibqp->device)->fw, .op = CMD_2RST_QP, .op_mod = QP_RESET_DIRECTLY,
 			 .in_mod = qp->source.number);
 	WRITE_ONCE(qp->state, IB_QPS_RESET);
-	WRITE_ONCE(qp->last_wqe_seen, false);
+	atomic_set(&qp->due, 0);
+	qp->has_path = false;
 	qp->responds = false;
 	qp->alternate = ALTERNATE_NONE;
 
@@ -363,6 +386,7 @@ static int enter_error(struct hermon_ib *ib, struct hermon_qp *qp, const struct 
 
 	if (err && !hermon_failed(ib->fw))
 		return err;
+	atomic_andnot(BIT(EVENT_QP_FATAL), &qp->due);
 	/* Pairs with queuing the flush worker: it sees this state, or we see the failure. */
 	smp_store_mb(qp->state, IB_QPS_ERR);
 	if (hermon_failed(ib->fw))
@@ -393,10 +417,17 @@ static int modify(struct hermon_ib *ib, struct hermon_qp *qp, const struct ib_qp
 	op = opcode_for(from, to);
 	if (op == CMD_2ERR_QP)
 		return enter_error(ib, qp, attr);
+	/* The core does this after each datagram that flush.c fails, and would log each refusal. */
+	if (op == CMD_SQERR2RTS_QP && hermon_qp_is_special(qp) && hermon_failed(ib->fw))
+		return 0;
+	/* Programs ask to rearm with no alternate path. There is nothing to arm then. */
+	if (!(mask & IB_QP_ALT_PATH) && !qp->alternate && attr->path_mig_state != IB_MIG_MIGRATED)
+		mask &= ~IB_QP_PATH_MIG_STATE;
 	err = op ? transition(ib, qp, op, to, attr, mask) : -EINVAL;
 	if (err)
 		return err;
 	remember(qp, attr, mask);
+	qp->has_path |= op == CMD_INIT2RTR_QP;
 	WRITE_ONCE(qp->state, to);
 	return 0;
 }

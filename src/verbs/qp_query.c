@@ -35,7 +35,7 @@ static void decode_paths(struct hermon_qp *qp, const void *context, struct ib_qp
 	attr->path_mig_state = migration == MIGRATION_ARMED ? IB_MIG_ARMED :
 			       migration == MIGRATION_REARM ? IB_MIG_REARM : IB_MIG_MIGRATED;
 	/* The adapter learns the port only on the way to RTR. A migration may change it. */
-	if (hermon_qp_is_datagram(qp) || !hw_get(primary, PATH_SCHEDULE))
+	if (hermon_qp_is_datagram(qp) || !qp->has_path)
 		return;
 	decode_path(primary, &attr->ah_attr);
 	qp->port = rdma_ah_get_port_num(&attr->ah_attr);

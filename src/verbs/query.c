@@ -91,7 +91,7 @@ static void report_limits(struct hermon_ib *ib, struct ib_device_attr *attr)
 	struct hermon_mem *mem = ib->mem;
 	u32 port;
 
-	attr->max_qp = hermon_pool_size(&mem->qps);
+	attr->max_qp = mem->qps.quota.limit;
 	attr->max_qp_wr = hermon_max_requests(caps);
 	attr->max_send_sge = caps->sges;
 	attr->max_recv_sge = caps->sges;
@@ -99,20 +99,20 @@ static void report_limits(struct hermon_ib *ib, struct ib_device_attr *attr)
 	attr->max_qp_rd_atom = 1 << mem->profile.log_responder_depth;
 	attr->max_qp_init_rd_atom = 1 << caps->log_requester_depth;
 	attr->max_res_rd_atom = attr->max_qp_rd_atom * attr->max_qp;
-	attr->max_cq = hermon_pool_size(&mem->cqs);
+	attr->max_cq = mem->cqs.quota.limit;
 	attr->max_cqe = caps->cqes - 1;
 	attr->cq_caps.max_cq_moderation_count = U16_MAX;
 	attr->cq_caps.max_cq_moderation_period = U16_MAX;
-	attr->max_srq = hermon_pool_size(&mem->srqs);
+	attr->max_srq = mem->srqs.quota.limit;
 	attr->max_srq_wr = caps->srq_wqes - 1;
 	attr->max_srq_sge = caps->sges - 1;
-	attr->max_mr = hermon_pool_size(&mem->keys);
+	attr->max_mr = mem->keys.quota.limit;
 	attr->max_mw = ib->ibdev.ops.alloc_mw ? attr->max_mr : 0;
 	attr->max_mr_size = U64_MAX;
 	attr->page_size_cap = GENMASK(MTT_MAX_PAGE_SHIFT, caps->log_smallest_page);
-	attr->max_pd = hermon_pool_size(&mem->pds);
+	attr->max_pd = mem->pds.quota.limit;
 	attr->max_ah = INT_MAX;
-	attr->max_mcast_grp = hermon_max_groups(ib);
+	attr->max_mcast_grp = mem->mcgs.quota.limit;
 	attr->max_mcast_qp_attach = hermon_max_group_members(ib);
 	attr->max_total_mcast_qp_attach = attr->max_mcast_grp * attr->max_mcast_qp_attach;
 	for (port = 1; port <= caps->ports; port++)

@@ -29,6 +29,7 @@ struct hermon_cq {
 	struct ib_cq ibcq;
 	struct hermon_source source;
 	struct hermon_eq *eq;
+	struct hermon_account *account;
 
 	/* Covers the members down to @work_queues, and the tails of those queues. */
 	spinlock_t lock;
@@ -52,6 +53,9 @@ struct hermon_cq {
 	struct list_head work_queues;
 
 	bool armed;
+	/* Its error event has been delivered. */
+	bool broken;
+	int mute;	/* see cq_event.c */
 	u32 sequence;
 	void __iomem *doorbell;
 	struct hermon_record record;
@@ -70,6 +74,8 @@ struct hermon_srq {
 	struct hermon_record record;
 	/* NULL unless the kernel posts to it. */
 	struct hermon_srq_work *work;
+	/* Its limit event is still to come; its error event has come. */
+	bool armed, broken;
 };
 
 enum hermon_alternate { ALTERNATE_NONE, ALTERNATE_LOADED, ALTERNATE_ARMED };
@@ -87,7 +93,9 @@ struct hermon_qp {
 
 	/* Covers the members from @state on, and the QP's transitions. */
 	struct mutex lock;
-	u32 uar;
+	/* The events that may still come, a bit for each type, in case one is lost. */
+	atomic_t due;
+	u16 uar;
 	u8 create_flags;
 	bool signal_all;
 	/* The adapter may write small messages into the receive ring. */
@@ -97,7 +105,8 @@ struct hermon_qp {
 	u8 port, sl;
 	u8 access;
 	bool responds;
-	bool last_wqe_seen;
+	/* It has been through RTR, before which the adapter knows no port. */
+	bool has_path;
 };
 
 #define to_cq(cq)	container_of(cq, struct hermon_cq, ibcq)
@@ -107,6 +116,11 @@ struct hermon_qp {
 static inline struct hermon_xrcd *hermon_qp_xrcd(const struct hermon_qp *qp)
 {
 	return qp->ibqp.qp_type == IB_QPT_XRC_TGT ? to_xrcd(qp->ibqp.xrcd) : NULL;
+}
+
+static inline struct hermon_account *hermon_qp_account(const struct hermon_qp *qp)
+{
+	return hermon_qp_xrcd(qp) ? hermon_qp_xrcd(qp)->account : to_pd(qp->ibqp.pd)->account;
 }
 
 static inline bool hermon_qp_is_special(const struct hermon_qp *qp)
@@ -151,14 +165,32 @@ static __always_inline void hermon_cq_publish_consumed(struct hermon_cq *cq)
 }
 
 /* ring.c */
-int hermon_ring_alloc(struct hermon_ib *ib, struct hermon_ring *ring, bool user, u64 address,
-		      size_t bytes, int access);
-void hermon_ring_free(struct hermon_ib *ib, struct hermon_ring *ring);
+int hermon_ring_alloc(struct hermon_ib *ib, struct hermon_account *account, struct hermon_ring *ring,
+		      bool user, u64 address, size_t bytes, int access);
+void hermon_ring_free(struct hermon_ib *ib, struct hermon_account *account, struct hermon_ring *ring);
 int hermon_record_alloc(struct hermon_ib *ib, struct hermon_record *record,
 			struct hermon_ucontext *user, u64 address, size_t bytes);
 u32 hermon_record_peek(const struct hermon_record *record, unsigned int word);
-void hermon_queue_free(struct hermon_ib *ib, struct hermon_ring *ring,
+void hermon_queue_free(struct hermon_ib *ib, struct hermon_account *account, struct hermon_ring *ring,
 		       struct hermon_record *record);
+
+/* cq.c */
+struct hermon_cq *hermon_idle_cq_create(struct hermon_ib *ib, struct hermon_account *account);
+void hermon_idle_cq_destroy(struct hermon_cq *cq);
+
+/* cq_event.c */
+void hermon_cq_on_event(struct hermon_source *source, enum hermon_event_type type);
+void hermon_cq_mute(struct hermon_cq *cq);
+void hermon_cq_unmute(struct hermon_cq *cq);
+void hermon_cq_recheck(struct hermon_cq *cq, u64 types);
+
+/* qp_event.c */
+void hermon_qp_on_event(struct hermon_source *source, enum hermon_event_type type);
+void hermon_qp_deliver_events(struct work_struct *work);
+void hermon_qp_recheck(struct hermon_qp *qp, u64 types);
+
+/* srq.c */
+void hermon_srq_recheck(struct hermon_srq *srq);
 
 /* cq_poll.c */
 void hermon_cq_seek(struct hermon_cq *cq);

@@ -12,8 +12,8 @@ struct hermon_record_page {
 	u32 records;
 };
 
-static int pin_ring(struct hermon_ib *ib, struct hermon_ring *ring, u64 address, size_t bytes,
-		    int access)
+static int pin_ring(struct hermon_ib *ib, struct hermon_account *account, struct hermon_ring *ring,
+		    u64 address, size_t bytes, int access)
 {
 	struct ib_umem *umem;
 	u32 max_shift;
@@ -27,7 +27,7 @@ static int pin_ring(struct hermon_ib *ib, struct hermon_ring *ring, u64 address,
 	umem = ib_umem_get_va(&ib->ibdev, address, bytes, access);
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
-	err = hermon_user_pages(ib, umem, address, max_shift, &ring->buf.mtt);
+	err = hermon_user_pages(ib, account, umem, address, max_shift, &ring->buf.mtt);
 	if (err)
 		ib_umem_release(umem);
 	else
@@ -35,26 +35,43 @@ static int pin_ring(struct hermon_ib *ib, struct hermon_ring *ring, u64 address,
 	return err;
 }
 
-int hermon_ring_alloc(struct hermon_ib *ib, struct hermon_ring *ring, bool user, u64 address,
-		      size_t bytes, int access)
+int hermon_ring_alloc(struct hermon_ib *ib, struct hermon_account *account, struct hermon_ring *ring,
+		      bool user, u64 address, size_t bytes, int access)
 {
-	return user ? pin_ring(ib, ring, address, bytes, access) :
-		      hermon_buf_alloc(ib->mem, &ring->buf, bytes);
+	return user ? pin_ring(ib, account, ring, address, bytes, access) :
+		      hermon_buf_alloc(ib->mem, account, &ring->buf, bytes);
 }
 
 /* A zeroed ring is ignored. */
-void hermon_ring_free(struct hermon_ib *ib, struct hermon_ring *ring)
+void hermon_ring_free(struct hermon_ib *ib, struct hermon_account *account, struct hermon_ring *ring)
 {
 	if (ring->buf.pages)
-		hermon_buf_free(ib->mem, &ring->buf);
-	hermon_mtt_free(ib->mem, &ring->buf.mtt);
+		hermon_buf_free(ib->mem, account, &ring->buf);
+	hermon_mtt_free(ib->mem, account, &ring->buf.mtt);
 	ib_umem_release(ring->umem);
 	ring->umem = NULL;
 }
 
+static unsigned long frame_of(const struct hermon_record_page *page)
+{
+	return page_to_pfn(sg_page(page->umem->sgt_append.sgt.sgl));
+}
+
+static struct hermon_record_page *find_page(struct hermon_ucontext *user, unsigned long address)
+{
+	struct hermon_record_page *found;
+	struct page *page;
+
+	if (xa_empty(&user->record_pages) || get_user_pages_fast(address & PAGE_MASK, 1, 0, &page) != 1)
+		return NULL;
+	found = xa_load(&user->record_pages, page_to_pfn(page));
+	put_page(page);
+	return found;
+}
+
 static struct hermon_record_page *pin_page(struct hermon_ucontext *user, unsigned long address)
 {
-	struct hermon_record_page *page = kzalloc(sizeof(*page), GFP_KERNEL);
+	struct hermon_record_page *page = kzalloc(sizeof(*page), hermon_gfp(user->account));
 	int err;
 
 	if (!page)
@@ -64,7 +81,7 @@ static struct hermon_record_page *pin_page(struct hermon_ucontext *user, unsigne
 	err = PTR_ERR_OR_ZERO(page->umem);
 	if (err)
 		goto free_page;
-	err = xa_insert(&user->record_pages, address >> PAGE_SHIFT, page, GFP_KERNEL);
+	err = xa_insert(&user->record_pages, frame_of(page), page, GFP_KERNEL);
 	if (err)
 		goto unpin;
 	return page;
@@ -85,8 +102,7 @@ static int pin_record(struct hermon_record *record, struct hermon_ucontext *user
 	if (!IS_ALIGNED(address, bytes))
 		return -EINVAL;
 	mutex_lock(&user->lock);
-	page = xa_load(&user->record_pages, address >> PAGE_SHIFT) ?:
-	       pin_page(user, address & PAGE_MASK);
+	page = find_page(user, address) ?: pin_page(user, address & PAGE_MASK);
 	if (!IS_ERR(page)) {
 		page->records++;
 		record->page = page;
@@ -103,7 +119,7 @@ static void unpin_record(struct hermon_record_page *page)
 
 	mutex_lock(&user->lock);
 	if (!--page->records) {
-		xa_erase(&user->record_pages, page->umem->address >> PAGE_SHIFT);
+		xa_erase(&user->record_pages, frame_of(page));
 		ib_umem_release(page->umem);
 		kfree(page);
 	}
@@ -132,11 +148,12 @@ u32 hermon_record_peek(const struct hermon_record *record, unsigned int word)
 }
 
 /* The record is made after the ring. Either may be missing. */
-void hermon_queue_free(struct hermon_ib *ib, struct hermon_ring *ring, struct hermon_record *record)
+void hermon_queue_free(struct hermon_ib *ib, struct hermon_account *account, struct hermon_ring *ring,
+		       struct hermon_record *record)
 {
 	if (record->page && ring->umem)
 		unpin_record(record->page);
 	else if (record->cpu)
 		dma_pool_free(hermon_scraps(ib->mem, CQ_RECORD_BYTES), record->cpu, record->dma);
-	hermon_ring_free(ib, ring);
+	hermon_ring_free(ib, account, ring);
 }

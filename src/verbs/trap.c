@@ -70,8 +70,9 @@ static struct ib_mad_agent *swap_agent(struct hermon_port *port, unsigned int qp
 	return agent;
 }
 
-void hermon_traps_stop(struct hermon_ib *ib)
+static void remove_agents(struct ib_device *ibdev, void *unused)
 {
+	struct hermon_ib *ib = to_ib(ibdev);
 	struct ib_mad_agent *agent;
 	u32 port, qp;
 
@@ -84,17 +85,21 @@ void hermon_traps_stop(struct hermon_ib *ib)
 	}
 }
 
-int hermon_traps_start(struct hermon_ib *ib)
+static int add_agents(struct ib_device *ibdev)
 {
+	struct hermon_ib *ib = to_ib(ibdev);
 	struct ib_mad_agent *agent;
 	u32 port, qp;
 
+	if (ibdev->ops.process_mad != hermon_mad_ops.process_mad)
+		return -EOPNOTSUPP;
 	for (port = 1; port <= ib->caps->ports; port++) {
 		for (qp = 0; qp <= 1 && hermon_port_usable(ib, port); qp++) {
 			agent = ib_register_mad_agent(&ib->ibdev, port, qp ? IB_QPT_GSI : IB_QPT_SMI,
 						      NULL, 0, trap_sent, NULL, NULL, 0);
 			if (IS_ERR(agent)) {
-				hermon_traps_stop(ib);
+				ibdev_err(ibdev, "cannot forward the firmware's traps: %pe\n", agent);
+				remove_agents(ibdev, NULL);
 				return PTR_ERR(agent);
 			}
 			swap_agent(hermon_port(ib, port), qp, agent);
@@ -102,3 +107,8 @@ int hermon_traps_start(struct hermon_ib *ib)
 	}
 	return 0;
 }
+
+/* A client, as the core rebuilds its MAD ports whenever the device changes its namespace. */
+struct ib_client hermon_trap_client = {
+	.name = KBUILD_MODNAME, .add = add_agents, .remove = remove_agents,
+};

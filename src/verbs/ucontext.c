@@ -37,17 +37,50 @@ static int alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata
 {
 	struct hermon_ucontext *context = to_ucontext(ibucontext);
 	struct hermon_ib *ib = to_ib(ibucontext->device);
+	int err;
 
+	err = respond(ib, udata);
+	if (err)
+		return err;
+	context->account = hermon_account_get(ib);
+	if (!context->account)
+		return -ENOMEM;
+	err = hermon_pool_get(&ib->mem->uar_pages, context->account, &context->uar_page);
+	if (err) {
+		hermon_account_put(ib, context->account);
+		return err;
+	}
 	mutex_init(&context->lock);
 	xa_init(&context->record_pages);
-	return respond(ib, udata) ?: hermon_pool_get(&ib->mem->uar_pages, &context->uar_page);
+	mutex_lock(&ib->users_lock);
+	list_add(&context->link, &ib->contexts);
+	mutex_unlock(&ib->users_lock);
+	return 0;
 }
 
 /* The core has removed every mapping by now, so the page is free for another process. */
 static void dealloc_ucontext(struct ib_ucontext *ibucontext)
 {
-	hermon_pool_put(&to_ib(ibucontext->device)->mem->uar_pages,
-			to_ucontext(ibucontext)->uar_page);
+	struct hermon_ucontext *context = to_ucontext(ibucontext);
+	struct hermon_ib *ib = to_ib(ibucontext->device);
+
+	mutex_lock(&ib->users_lock);
+	list_del(&context->link);
+	mutex_unlock(&ib->users_lock);
+	hermon_pool_put(&ib->mem->uar_pages, context->account, context->uar_page);
+	hermon_account_put(ib, context->account);
+}
+
+/* Takes the adapter's pages from every process. The core answers later faults with a dummy. */
+void hermon_contexts_unmap(struct hermon_ib *ib)
+{
+	struct hermon_ucontext *context;
+
+	mutex_lock(&ib->users_lock);
+	list_for_each_entry(context, &ib->contexts, link)
+		if (READ_ONCE(context->mapping))
+			unmap_mapping_range(context->mapping, 0, 0, true);
+	mutex_unlock(&ib->users_lock);
 }
 
 /* The core does the work. That this exists lets the device go while processes have it open. */
@@ -62,6 +95,9 @@ static int map_page(struct ib_ucontext *ibucontext, struct vm_area_struct *vma)
 	pgprot_t protection = pgprot_noncached(vma->vm_page_prot);
 	phys_addr_t address;
 
+	WRITE_ONCE(to_ucontext(ibucontext)->mapping, vma->vm_file->f_mapping);
+	if (hermon_failed(ib->fw))
+		return -EIO;
 	if (vma->vm_pgoff == MAP_DOORBELLS) {
 		address = hermon_uar_address(ib->mem, page, false);
 	} else if (vma->vm_pgoff == MAP_BLUEFLAME && ib->caps->blueflame_bytes) {
@@ -69,9 +105,9 @@ static int map_page(struct ib_ucontext *ibucontext, struct vm_area_struct *vma)
 		protection = pgprot_writecombine(vma->vm_page_prot);
 	} else if (vma->vm_pgoff == MAP_CLOCK && hermon_offers_clock(ib)) {
 		/* Its page holds other registers. */
-		if (vma->vm_flags & VM_WRITE)
+		if (vma->vm_flags & (VM_WRITE | VM_EXEC))
 			return -EPERM;
-		vm_flags_clear(vma, VM_MAYWRITE);
+		vm_flags_clear(vma, VM_MAYWRITE | VM_MAYEXEC);
 		address = ib->fw->clock;
 	} else {
 		return -EINVAL;

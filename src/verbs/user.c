@@ -42,20 +42,21 @@ static void list_pages(struct hermon_mtt_writer writer, struct ib_umem *umem, u6
 }
 
 /* Lists pinned memory in a new MTT run, in the largest pages that it allows at @iova. */
-int hermon_user_pages(struct hermon_ib *ib, struct ib_umem *umem, u64 iova, u32 max_shift,
-		      struct hermon_mtt *mtt)
+int hermon_user_pages(struct hermon_ib *ib, struct hermon_account *account, struct ib_umem *umem,
+		      u64 iova, u32 max_shift, struct hermon_mtt *mtt)
 {
-	unsigned long page_bytes;
-	size_t pages;
+	unsigned long page_bytes = PAGE_SIZE;
+	size_t pages = 1;
 	int err;
 
-	page_bytes = ib_umem_find_best_pgsz(umem, GENMASK(max_shift, HERMON_PAGE_SHIFT), iova);
-	if (!page_bytes)
-		return -EINVAL;
-	pages = ib_umem_num_dma_blocks(umem, page_bytes);
-	if (!pages)
-		return -EINVAL;
-	err = hermon_mtt_alloc(ib->mem, mtt, pages, ilog2(page_bytes));
+	/* For an empty region the core has pinned one page, but finds no size. */
+	if (umem->length) {
+		page_bytes = ib_umem_find_best_pgsz(umem, GENMASK(max_shift, HERMON_PAGE_SHIFT), iova);
+		if (!page_bytes)
+			return -EINVAL;
+		pages = ib_umem_num_dma_blocks(umem, page_bytes);
+	}
+	err = hermon_mtt_alloc(ib->mem, account, mtt, pages, ilog2(page_bytes));
 	if (!err)
 		list_pages(hermon_mtt_writer(ib->mem, mtt), umem, page_bytes, pages);
 	return err;

@@ -38,6 +38,7 @@ int hermon_qp_work_alloc(struct hermon_ib *ib, struct hermon_qp *qp)
 	work->sq.work = work;
 	work->rq.work = work;
 	work->qp = qp;
+	INIT_WORK(&work->event_work, hermon_qp_deliver_events);
 	work->srq = qp->ibqp.srq ? to_srq(qp->ibqp.srq)->work : NULL;
 	work->type = qp->ibqp.qp_type;
 	work->doorbell = ib->mem->uar + UAR_SEND_DOORBELL;

@@ -45,6 +45,9 @@ struct hermon_work {
 	/* For the headers of QP0 and QP1. */
 	u32 psn, qkey;
 	u16 pkey_index;
+	/* Events that wait for the consumer's handler, a bit for each type. */
+	atomic_t events;
+	struct work_struct event_work;
 	struct hermon_request requests[];
 };
 

@@ -7,6 +7,7 @@
 #include <hermon/hw/field.h>
 
 enum {
+	CQC_STATUS		= HW_FIELD(0x00, 31, 28),	/* 0 while it works */
 	CQC_TIMESTAMPS		= HW_BIT(0x00, 19),
 	CQC_STATE		= HW_FIELD(0x00, 11, 8),
 	CQC_LOG_ENTRIES		= HW_FIELD(0x0c, 28, 24),

@@ -7,6 +7,7 @@
 #include <hermon/hw/field.h>
 
 enum {
+	SRQC_STATE		= HW_FIELD(0x00, 31, 28),
 	SRQC_LOG_WQES		= HW_FIELD(0x00, 27, 24),
 	SRQC_NUMBER		= HW_FIELD(0x00, 23, 0),
 	SRQC_LOG_SEGMENTS	= HW_FIELD(0x04, 26, 24),
@@ -18,6 +19,8 @@ enum {
 	SRQC_RECORD		= HW_WORD(0x28),
 	SRQC_BYTES		= 0x30,
 };
+
+#define SRQ_STATE_ERROR		1
 
 struct hermon_srq_link {
 	__be16 reserved;

@@ -27,7 +27,8 @@ void *dma_alloc_coherent(struct device *dev, size_t bytes, dma_addr_t *dma, gfp_
 	assert_true(is_power_of_2(bytes) && bytes >= PAGE_SIZE);
 	if (bytes > machine.largest_block || fault_strikes())
 		return NULL;
-	cpu = memset(aligned_alloc(bytes, bytes), 0, bytes);
+	assert_false(posix_memalign(&cpu, bytes, machine.skew % bytes + bytes));
+	cpu = memset(cpu + machine.skew % bytes, 0, bytes);
 	*dma = (size_t)cpu + BUS_OFFSET;
 	xa_insert(&blocks, *dma, (void *)bytes, gfp);
 	machine.dma_bytes += bytes;
@@ -41,7 +42,7 @@ void dma_free_coherent(struct device *dev, size_t bytes, void *cpu, dma_addr_t d
 	for (size_t at = 0; at < bytes; at += CARD_PAGE)
 		assert_null(xa_load(&holders, dma + at));
 	machine.dma_bytes -= bytes;
-	free(cpu);
+	free((void *)ALIGN_DOWN((size_t)cpu, bytes));
 }
 
 /* ASan objects to any use of an address that was not allocated. */
@@ -90,6 +91,7 @@ static void take_block(enum bag bag, const void *entry)
 	u64 bus = word - word % CARD_PAGE, bytes = CARD_PAGE << word % CARD_PAGE;
 
 	assert_int_equal(bytes, (size_t)xa_load(&blocks, bus));
+	assert_int_equal(bus % bytes, 0);
 	assert_int_equal(bag == ICM ? icm % bytes : icm, 0);
 	assert_true(bag != ICM || icm + bytes <= mem.profile.icm_bytes);
 	for (u64 at = 0; at < bytes; at += CARD_PAGE) {
@@ -104,17 +106,18 @@ static int take_list(enum bag bag, const struct hermon_cmd *cmd)
 {
 	assert_in_range(cmd->in_mod, 1, CARD_PAGE / ENTRY_BYTES);
 	assert_int_equal(cmd->in_bytes, cmd->in_mod * ENTRY_BYTES);
-	for (u32 i = 0; i < cmd->in_mod; i++) {
+	if (fault_strikes())
+		return -EIO;
+	for (u32 i = 0; i < cmd->in_mod; i++)
 		take_block(bag, cmd->in + i * ENTRY_BYTES);
-		/* Even a command that fails may have taken pages. */
-		if (!i && fault_strikes())
-			return -EIO;
-	}
 	return 0;
 }
 
 static int give_back(enum bag bag, unsigned long from, u64 end)
 {
+	assert_int_not_equal(machine.lent[bag], 0);
+	for (u64 at = from; bag == ICM && at < end; at += CARD_PAGE)
+		assert_non_null(card_sees_icm(at));
 	while (xa_next_in(&machine.pages[bag], &from, XA_PRESENT) && from < end) {
 		xa_erase(&holders, (u64)xa_erase(&machine.pages[bag], from));
 		machine.lent[bag]--;
@@ -156,6 +159,7 @@ int hermon_cmd_take_back(struct hermon_fw *fw, struct hermon_cmd *cmd)
 int machine_start(void **state)
 {
 	machine = (struct machine){ .largest_block = SIZE_MAX };
+	privileged = false;
 	xa_init(&holders);
 	xa_init(&blocks);
 	fw = (struct hermon_fw){ .state = HERMON_ALIVE, .area_pages = AREA_PAGES, .caps = card() };

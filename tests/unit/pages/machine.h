@@ -23,6 +23,8 @@ struct machine {
 	size_t dma_bytes, mapped_bar_bytes;
 
 	size_t largest_block;	/* that the host can find */
+	/* Added to the bus address of each block, as by a host bridge. */
+	u64 skew;
 	/* Counts allocations and mapping commands down; the one that reaches 0 fails. */
 	int fault;
 };

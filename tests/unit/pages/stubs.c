@@ -4,6 +4,8 @@
 
 #define KEY	GSIZE_TO_POINTER
 
+bool privileged;
+
 void dev_err(struct device *dev, const char *format, ...)
 {
 }

@@ -4,6 +4,7 @@
 #define HERMON_TESTS_UNIT_PAGES_STUBS_H
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "../kernel.h"
@@ -22,6 +23,11 @@ typedef u32 gfp_t;
 	((type *)((char *)(pointer) - offsetof(type, member)))
 
 #define U32_MAX			UINT32_MAX
+#define S32_MAX			INT32_MAX
+#define IS_ALIGNED(x, to)	(!((x) % (to)))
+#define ALIGN_DOWN(x, to)	((x) / (to) * (to))
+#define cond_resched()		((void)0)
+#define capable(...)		privileged
 #define SZ_256K			0x40000
 #define HZ			100
 #define DIV_ROUND_UP(x, by)	(((x) + (by) - 1) / (by))
@@ -47,6 +53,8 @@ static inline unsigned int next_bit(const unsigned long *word, unsigned int from
 #define totalram_pages()	(BIT(36) >> PAGE_SHIFT)
 
 #define GFP_KERNEL			0
+#define GFP_KERNEL_ACCOUNT		0
+#define __GFP_RETRY_MAYFAIL		0
 #define __GFP_NORETRY			0
 #define __GFP_NOWARN			0
 #define kmalloc(bytes, ...)		malloc(bytes)
@@ -73,7 +81,10 @@ struct blocking_notifier_head { };
 #define lockdep_assert_held(lock) ((void)(lock))
 
 void dev_err(struct device *dev, const char *format, ...);
+#define dev_warn		dev_err
 #define dev_warn_ratelimited	dev_err
+
+extern bool privileged;
 
 struct list_head {
 	struct list_head *next, *prev;
@@ -120,9 +131,7 @@ void xa_clear_mark(struct xarray *xa, unsigned long index, int mark);
 void *xa_next_in(struct xarray *xa, unsigned long *index, int set);
 
 #define xa_marked(xa, mark)	(!!(xa)->sets[mark])
-#define xa_for_each_marked(xa, index, entry, mark) \
-	for (index = 0; (entry = xa_next_in(xa, &(index), mark)); index++)
-#define xa_for_each(xa, index, entry)	xa_for_each_marked(xa, index, entry, XA_PRESENT)
+#define xa_find(xa, index, last, set)	(xa_next_in(xa, index, set) && *(index) <= (last))
 
 struct ida {
 	struct xarray taken;

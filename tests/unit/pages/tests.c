@@ -43,7 +43,7 @@ static void the_last_entry_of_each_table_costs_one_host_page(void **state)
 		u32 last = hermon_table_entries(table) - 1;
 		bool backed = card_sees_icm(entry_address(table, last));
 
-		assert_int_equal(hermon_icm_get(&mem.icm, table, last, 1), 0);
+		assert_int_equal(hermon_icm_get(&mem.icm, table, last, 1, GFP_KERNEL), 0);
 		assert_backed(table, last, 1);
 		assert_int_equal(machine.lent[ICM] - before, backed ? 0 : CARD_PAGES);
 		hermon_icm_put(&mem.icm, table, last, 1);
@@ -57,8 +57,8 @@ static void a_host_page_stays_until_its_last_entry_goes(void **state)
 	const u32 page = 5 * MTTS_PER_PAGE, last = page + MTTS_PER_PAGE - 1;
 	unsigned long before = machine.lent[ICM];
 
-	assert_int_equal(hermon_icm_get(&mem.icm, MTT, page - 1, 2), 0);
-	assert_int_equal(hermon_icm_get(&mem.icm, MTT, last, 2), 0);
+	assert_int_equal(hermon_icm_get(&mem.icm, MTT, page - 1, 2, GFP_KERNEL), 0);
+	assert_int_equal(hermon_icm_get(&mem.icm, MTT, last, 2, GFP_KERNEL), 0);
 	assert_int_equal(machine.lent[ICM] - before, 3 * CARD_PAGES);
 	hermon_icm_put(&mem.icm, MTT, page - 1, 2);
 	let_time_pass();
@@ -87,11 +87,11 @@ static void check_buffer(size_t bytes)
 {
 	struct hermon_buf buf = {};
 
-	assert_int_equal(hermon_buf_alloc(&mem, &buf, bytes), 0);
+	assert_int_equal(hermon_buf_alloc(&mem, NULL, &buf, bytes), 0);
 	for (size_t at = 0; at < bytes; at += CARD_PAGE - 64)
 		assert_ptr_equal(card_translates(&buf.mtt, at), hermon_buf_at(buf.pages, at));
 	*(u8 *)card_translates(&buf.mtt, bytes - 1) = 1;
-	hermon_buf_free(&mem, &buf);
+	hermon_buf_free(&mem, NULL, &buf);
 }
 
 static void card_and_host_agree_on_where_a_buffer_is(void **state)
@@ -112,14 +112,14 @@ static void check_run(size_t pages)
 	struct hermon_mtt_writer writer;
 	struct hermon_mtt mtt;
 
-	assert_int_equal(hermon_mtt_alloc(&mem, &mtt, pages, PAGE_SHIFT), 0);
+	assert_int_equal(hermon_mtt_alloc(&mem, NULL, &mtt, pages, PAGE_SHIFT), 0);
 	writer = hermon_mtt_writer(&mem, &mtt);
 	for (size_t i = 0; i < pages; i++)
 		hermon_mtt_write(&writer, first_page + i * 3 * PAGE_SIZE);
 	for (size_t i = 0; i < pages; i++)
 		assert_ptr_equal(card_translates(&mtt, i * PAGE_SIZE),
 				 card_sees_bus(first_page + i * 3 * PAGE_SIZE));
-	hermon_mtt_free(&mem, &mtt);
+	hermon_mtt_free(&mem, NULL, &mtt);
 }
 
 static void a_run_may_start_and_end_anywhere_in_a_host_page(void **state)
@@ -129,27 +129,28 @@ static void a_run_may_start_and_end_anywhere_in_a_host_page(void **state)
 	for (size_t before = to_boundary - 1; before <= to_boundary + 1; before++) {
 		struct hermon_mtt padding;
 
-		assert_int_equal(hermon_mtt_alloc(&mem, &padding, before, PAGE_SHIFT), 0);
+		assert_int_equal(hermon_mtt_alloc(&mem, NULL, &padding, before, PAGE_SHIFT), 0);
 		check_run(1);
 		for (size_t pages = 2 * MTTS_PER_PAGE - 1; pages <= 2 * MTTS_PER_PAGE + 1; pages++)
 			check_run(pages);
-		hermon_mtt_free(&mem, &padding);
+		hermon_mtt_free(&mem, NULL, &padding);
 	}
 }
 
 static void a_run_beyond_4_gib_of_the_table_keeps_its_high_bits(void **state)
 {
 	struct hermon_range padding;
+	struct hermon_mtt mtt;
 
 	hermon_tables_stop(&mem);
 	assert_null(hermon_profile_make(&mem.profile, &mem.fw->caps, BIT(46 - PAGE_SHIFT),
 					PAGE_SHIFT));
 	assert_int_equal(hermon_tables_start(&mem), 0);
-	assert_true(hermon_range_get(&mem.mtts, &padding, BIT(31) - MTT->pinned - 100));
+	assert_true(hermon_range_get(&mem.mtts, &padding, BIT(31) - MTT->pinned - 100, 1,
+				     U32_MAX));
 	check_run(100);
-	assert_int_equal(hermon_mtt_alloc(&mem, &(struct hermon_mtt){}, 101, PAGE_SHIFT), -ENOMEM);
-	assert_int_equal(hermon_mtt_alloc(&mem, &(struct hermon_mtt){}, BIT(32) + 1, PAGE_SHIFT),
-			 -ENOMEM);
+	assert_int_equal(hermon_mtt_alloc(&mem, NULL, &mtt, 101, PAGE_SHIFT), -ENOMEM);
+	assert_int_equal(hermon_mtt_alloc(&mem, NULL, &mtt, BIT(32) + 1, PAGE_SHIFT), -ENOMEM);
 }
 
 static void the_mtt_can_map_all_memory_twice(void **state)
@@ -189,7 +190,7 @@ static void ranges_are_first_fit_through_any_history(void **state)
 			memset(&taken[range->first - FIRST_NUMBER], false, range->count);
 			hermon_range_put(&ranges, range);
 			*range = (struct hermon_range){};
-		} else if (hermon_range_get(&ranges, range, count)) {
+		} else if (hermon_range_get(&ranges, range, count, 1, U32_MAX)) {
 			assert_int_equal(range->first, FIRST_NUMBER + first_fit(taken, count));
 			memset(&taken[range->first - FIRST_NUMBER], true, count);
 		} else {
@@ -198,6 +199,86 @@ static void ranges_are_first_fit_through_any_history(void **state)
 		}
 	}
 	assert_int_not_equal(refusals, 0);
+}
+
+static void fast_registration_runs_are_aligned_powers_of_two(void **state)
+{
+	static const u32 sizes[][2] = { { 1, 1 }, { 3, 4 }, { 256, 256 }, { 5, 8 }, { 511, 512 } };
+	struct hermon_mtt odd[ARRAY_SIZE(sizes)], fast[ARRAY_SIZE(sizes)];
+	u32 lowest;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		assert_int_equal(hermon_mtt_alloc(&mem, NULL, &odd[i], 3, PAGE_SHIFT), 0);
+		assert_int_equal(hermon_mtt_alloc_fast(&mem, &fast[i], sizes[i][0]), 0);
+		assert_int_equal(fast[i].range.count, sizes[i][1]);
+		assert_int_equal(fast[i].range.first % sizes[i][1], 0);
+	}
+	lowest = odd[0].range.first;
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		hermon_mtt_free(&mem, NULL, &odd[i]);
+		hermon_mtt_free(&mem, NULL, &fast[i]);
+	}
+	/* The padding has come back too. */
+	assert_int_equal(hermon_mtt_alloc(&mem, NULL, odd, 2000, PAGE_SHIFT), 0);
+	assert_int_equal(odd->range.first, lowest);
+}
+
+static void blocks_that_are_not_aligned_on_the_bus_are_not_used(void **state)
+{
+	machine.skew = PAGE_SIZE;
+	check_buffer(1 << 21);
+	assert_int_equal(hermon_firmware_area_lend(&mem), 0);
+	hermon_firmware_area_recall(&mem);
+}
+
+static void an_area_that_was_refused_is_not_unmapped(void **state)
+{
+	int step = 0;
+
+	do {
+		machine.fault = ++step;
+		if (!hermon_auxiliary_lend(&mem))
+			hermon_auxiliary_recall(&mem);
+		assert_int_equal(machine.lent[AUXILIARY], 0);
+	} while (!machine.fault);
+}
+
+static u32 take_all(struct hermon_quota *quota, struct hermon_account *account)
+{
+	u32 count = 0;
+
+	while (!hermon_quota_charge(quota, account, 1))
+		count++;
+	return count;
+}
+
+static void each_user_leaves_something_to_the_next(void **state)
+{
+	struct hermon_account first = {}, second = {}, third = {}, root = {};
+	struct hermon_quota quota;
+
+	hermon_quota_init(&quota, NULL, QUOTA_PDS, "PDs", 1600);
+	assert_int_equal(take_all(&quota, &first), 1500);
+	assert_int_equal(take_all(&quota, &second), 50);
+	assert_int_equal(take_all(&quota, &third), 25);
+	hermon_quota_uncharge(&quota, &second, 50);
+	assert_int_equal(take_all(&quota, &first), 0);
+	privileged = true;
+	assert_int_equal(take_all(&quota, &root), 75);
+}
+
+static void no_process_can_place_a_run_in_the_kernels_part(void **state)
+{
+	struct hermon_account root = {};
+	struct hermon_range padding;
+	struct hermon_mtt mtt;
+
+	privileged = true;
+	assert_true(hermon_range_get(&mem.mtts, &padding, mem.mtt_quota.limit - 10, 1, U32_MAX));
+	assert_int_equal(hermon_mtt_alloc(&mem, &root, &mtt, 11, PAGE_SHIFT), -ENOMEM);
+	assert_int_equal(root.held[QUOTA_MTTS], 0);
+	assert_int_equal(hermon_mtt_alloc(&mem, &root, &mtt, 10, PAGE_SHIFT), 0);
+	check_run(1000);
 }
 
 static void loans_are_rounded_up_to_host_pages(void **state)
@@ -222,14 +303,14 @@ static void a_failure_at_any_step_gives_every_page_back(void **state)
 	int step = 0;
 
 	machine.largest_block = PAGE_SIZE;
-	assert_int_equal(hermon_icm_get(&mem.icm, MTT, middle, 1), 0);
+	assert_int_equal(hermon_icm_get(&mem.icm, MTT, middle, 1, GFP_KERNEL), 0);
 	before = machine.dma_bytes;
 	do {
 		let_time_pass();
 		assert_int_equal(machine.dma_bytes, before);
 		assert_int_equal(machine.lent[ICM] * CARD_PAGE, before);
 		machine.fault = ++step;
-	} while (hermon_mtt_alloc(&mem, &mtt, middle + 3 * MTTS_PER_PAGE, PAGE_SHIFT));
+	} while (hermon_mtt_alloc(&mem, NULL, &mtt, middle + 3 * MTTS_PER_PAGE, PAGE_SHIFT));
 	/* Only the try whose fault came too late may succeed. */
 	assert_true(step > 1 && machine.fault);
 	assert_backed(MTT, mtt.range.first, mtt.range.count);
@@ -242,7 +323,7 @@ static void a_qp_number_comes_with_all_five_entries(void **state)
 	for (int i = 0; i < 1100; i++) {
 		u32 number;
 
-		assert_int_equal(hermon_pool_get(&mem.qps, &number), 0);
+		assert_int_equal(hermon_pool_get(&mem.qps, NULL, &number), 0);
 		for (size_t j = 0; j < ARRAY_SIZE(tables); j++)
 			assert_backed(&mem.profile.tables[tables[j]], number, 1);
 	}
@@ -264,7 +345,7 @@ static void each_process_has_host_pages_of_its_own_in_the_bar(void **state)
 	u64 next = 128 * CARD_PAGE + PAGE_SIZE;
 	u32 page;
 
-	for (; !hermon_pool_get(&mem.uar_pages, &page); next += PAGE_SIZE) {
+	for (; !hermon_pool_get(&mem.uar_pages, NULL, &page); next += PAGE_SIZE) {
 		assert_int_equal(hermon_uar_number(page) * CARD_PAGE, next);
 		assert_int_equal(hermon_uar_address(&mem, page, false), UAR_BAR_START + next);
 		assert_int_equal(hermon_uar_address(&mem, page, true), UAR_BAR_START + area + next);
@@ -294,6 +375,11 @@ int main(void)
 		TEST(a_run_beyond_4_gib_of_the_table_keeps_its_high_bits),
 		TEST(the_mtt_can_map_all_memory_twice),
 		TEST(ranges_are_first_fit_through_any_history),
+		TEST(fast_registration_runs_are_aligned_powers_of_two),
+		TEST(blocks_that_are_not_aligned_on_the_bus_are_not_used),
+		TEST(an_area_that_was_refused_is_not_unmapped),
+		TEST(each_user_leaves_something_to_the_next),
+		TEST(no_process_can_place_a_run_in_the_kernels_part),
 		TEST(loans_are_rounded_up_to_host_pages),
 		TEST(a_failure_at_any_step_gives_every_page_back),
 		TEST(a_qp_number_comes_with_all_five_entries),

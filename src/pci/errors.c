@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* PCI errors, and the resets that the PCI core makes for an operator or another driver. */
+
+#include "adapter.h"
+
+static pci_ers_result_t error_detected(struct pci_dev *pdev, pci_channel_state_t state)
+{
+	struct hermon_dev *hdev = pci_get_drvdata(pdev);
+
+	/* The PCI core, not our worker, says when the link is fit for a restart. */
+	WRITE_ONCE(hdev->should_run, false);
+	hermon_fail(&hdev->fw, "a PCI error");
+	hermon_stop(hdev, LEVEL_OWNED);
+	return state == pci_channel_io_perm_failure ? PCI_ERS_RESULT_DISCONNECT :
+						      PCI_ERS_RESULT_NEED_RESET;
+}
+
+static pci_ers_result_t slot_reset(struct pci_dev *pdev)
+{
+	pci_restore_state(pdev);
+	return pci_device_is_present(pdev) ? PCI_ERS_RESULT_RECOVERED : PCI_ERS_RESULT_DISCONNECT;
+}
+
+static void resume_after_error(struct pci_dev *pdev)
+{
+	hermon_start(pci_get_drvdata(pdev));
+}
+
+static void reset_prepare(struct pci_dev *pdev)
+{
+	struct hermon_dev *hdev = pci_get_drvdata(pdev);
+
+	if (hermon_stop(hdev, LEVEL_OWNED))
+		hermon_fail(&hdev->fw, "it is being reset while a consumer holds it");
+}
+
+static void reset_done(struct pci_dev *pdev)
+{
+	struct hermon_dev *hdev = pci_get_drvdata(pdev);
+
+	/* A function-level reset may leave the firmware half alive, so ours must follow. */
+	mutex_lock(&hdev->lock);
+	hdev->fw.just_reset = false;
+	mutex_unlock(&hdev->lock);
+	hermon_start(hdev);
+}
+
+const struct pci_error_handlers hermon_error_handlers = {
+	.error_detected = error_detected,
+	.slot_reset = slot_reset,
+	.resume = resume_after_error,
+	.reset_prepare = reset_prepare,
+	.reset_done = reset_done,
+};
