@@ -21,6 +21,14 @@ static u32 config_peek(void *unused, unsigned int offset, unsigned int size)
 	return le32toh(value);
 }
 
+static void config_poke(void *unused, unsigned int offset, unsigned int size, u32 value)
+{
+	u32 little = htole32(value);
+
+	g_assert(offset + size <= CONFIG_BYTES);
+	memcpy(config + offset, &little, size);
+}
+
 static void config_reset(void *unused)
 {
 	memset(config, 0, sizeof(config));
@@ -58,8 +66,8 @@ static void violation(void *unused, const char *rule, const char *detail)
 static void create(const char *options)
 {
 	static const struct hca_host host = {
-		NULL, host_dma_read, host_dma_write, config_peek, config_reset, msix, intx,
-		host_now, set_timer, transmit, violation, trace,
+		NULL, host_dma_read, host_dma_write, config_peek, config_poke, config_reset, msix,
+		intx, host_now, set_timer, transmit, violation, trace,
 	};
 	char *error = NULL;
 

@@ -3,8 +3,8 @@
 #include "dataplane.h"
 #include "event.h"
 #include "icm.h"
+#include "mad.h"
 #include "pci.h"
-#include "port.h"
 
 /* Word 0 of a real card's error buffer after a CQ overrun. */
 #define OVERRUN_ERROR	0x00328f6f
@@ -33,6 +33,7 @@ static const struct {
 struct dataplane {
 	struct transport *transport;
 	struct transport_stats stats;
+	struct transport_quirks quirks;
 	struct command_type commands[ARRAY_SIZE(names)];
 	struct command *command;	/* being executed */
 	struct timer timer;
@@ -47,6 +48,12 @@ struct transport *dataplane(const struct hca *hca)
 const struct transport_stats *dataplane_stats(const struct hca *hca)
 {
 	return &hca->dataplane->stats;
+}
+
+void dataplane_visit_memory(struct hca *hca, address_visitor visit)
+{
+	if (hca->dataplane->transport)
+		transport_visit_memory(hca->dataplane->transport, visit);
 }
 
 static void run(struct hca *hca, struct timer *timer)
@@ -138,6 +145,11 @@ static size_t on_multicast(void *hca, const u8 *gid, u32 *members)
 	return mcg_lookup(hca, gid, members);
 }
 
+static bool on_smp(void *hca, int port, u16 source_lid, const u8 *mad)
+{
+	return demux_keeps(hca, port, source_lid, mad);
+}
+
 static void on_qp_owned(void *hca, u32 qpn, bool owned)
 {
 	if (owned)
@@ -179,6 +191,7 @@ static const struct transport_ops ops = {
 	.async_event = on_event,
 	.transmit = on_transmit,
 	.multicast_members = on_multicast,
+	.keeps_smp = on_smp,
 	.qp_owned = on_qp_owned,
 	.violation = on_violation,
 	.trace = on_trace,
@@ -272,12 +285,13 @@ static enum status execute(struct hca *hca, struct command *command)
 		return refuse(hca, STATUS_BAD_PARAMETER, "command-not-offered",
 			      "DIAG_RPRT for one port");
 
+	transport_set_quirks(hca->dataplane->transport, &hca->dataplane->quirks);
 	hca->dataplane->command = command;
 	status = transport_command(hca->dataplane->transport, &request);
 	hca->dataplane->command = NULL;
 	command->out_bytes = request.out_len;
 
-	if (status == STATUS_BAD_OPCODE)
+	if (status == STATUS_BAD_OPCODE && !request.by_quirk)
 		violation(hca, "unknown-command", "%s with modifier %u", command_name(command),
 			  command->op_modifier);
 	if (diagnostics && !command->in_modifier)
@@ -294,7 +308,20 @@ static bool list_cqs(struct hca *hca, char **argv, GString *reply)
 	return true;
 }
 
+static bool overrun(struct hca *hca, char **argv, GString *reply)
+{
+	u64 cqn;
+
+	if (!control_number(argv[0], 0, UINT32_MAX, &cqn, reply))
+		return false;
+	if (dataplane(hca) && transport_overrun_cq(dataplane(hca), cqn))
+		return true;
+	g_string_printf(reply, "CQ %s is not live", argv[0]);
+	return false;
+}
+
 static const struct control controls[] = {
+	{ "overrun", "CQ", "break a CQ, as a completion too many would", 1, 1, overrun },
 	{ "cqs", "", "list the live CQs, each with its EQ", 0, 0, list_cqs },
 };
 
@@ -323,7 +350,23 @@ static const struct {
 	{ "packets.lost", STAT(lost_packets) },
 	{ "packets.retransmitted", STAT(retransmissions) },
 	{ "packets.rnr-naks", STAT(rnr_naks) },
+	{ "warnings.qp1-stale-vl", STAT(stale_vls) },
+	{ "warnings.armed-without-path", STAT(pathless_armings) },
 };
+
+static void register_quirks(struct hca *hca, struct transport_quirks *quirks)
+{
+	setting_register(hca, "refuse-query-cq", &quirks->refuse_query_cq, 1,
+			 "there is no QUERY_CQ");
+	setting_register(hca, "refuse-cq-move", &quirks->refuse_cq_move, 1,
+			 "MODIFY_CQ cannot change the EQ");
+	setting_register(hca, "refuse-overrun-cq", &quirks->refuse_overrun_cq, 1,
+			 "MODIFY_CQ refuses a CQ that has overrun");
+	setting_register(hca, "refuse-srq-domain", &quirks->refuse_srq_domain, 1,
+			 "an SRQ that is not for XRC must name domain 0");
+	setting_register(hca, "unset-schedule", &quirks->unset_schedule, UINT8_MAX,
+			 "QUERY_QP's schedule byte for a QP that has not reached RTR");
+}
 
 enum { MIN_PAGE_SHIFT = 9, MAX_PAGE_SHIFT = 31 };
 
@@ -342,6 +385,7 @@ static void create(struct hca *hca)
 		};
 	commands_register(hca, plane->commands, ARRAY_SIZE(names));
 	controls_register(hca, controls, ARRAY_SIZE(controls));
+	register_quirks(hca, &plane->quirks);
 	for (size_t i = 0; i < ARRAY_SIZE(statistics); i++)
 		counter_expose(hca, G_STRUCT_MEMBER_P(&plane->stats, statistics[i].offset), "%s",
 			       statistics[i].name);

@@ -16,11 +16,14 @@
 /* What one real card fills a new ring with. The owner bit is set. */
 #define RING_FILL		0xcc
 #define MAX_STRIDE		256
+/* Word 0 of the error buffer: an internal error. No real one is known for this cause. */
+#define OVERFLOW_ERROR		0x00000001
 
 enum { DOORBELL_ARM = FLAG(0, 31), DOORBELL_COUNTER = FIELD(0, 23, 0) };
 enum { EQ_ARMED = 0x9, EQ_FIRED = 0xa, EQ_ALWAYS_ARMED = 0xb };
 enum { EQ_GOOD = 0, EQ_OVERFLOWED = 0x9, EQ_WRITE_FAILED = 0xa };
 enum { RETURN_CONTEXT, RETURN_NOTHING };
+enum { OVERFLOW_TOLD, OVERFLOW_SILENT, OVERFLOW_FATAL };
 
 enum {
 	EQC_STATUS = FIELD(0x00, 31, 28),
@@ -58,7 +61,8 @@ struct eqs {
 	u64 count;
 	u32 overflows;
 	u64 spurious_one_in, spurious;
-	u64 leave_rings_zeroed;
+	u64 leave_rings_zeroed, overflow;
+	u64 refuse_query, refuse_late_sw2hw, refuse_late_hw2sw;
 };
 
 static struct eq *find(const struct hca *hca, u32 eqn)
@@ -116,6 +120,13 @@ static u64 bus_address(const struct eq *eq, u64 offset)
 	return (entry & ~(u64)MTT_PRESENT) + offset % eq->page_bytes;
 }
 
+void eq_visit_rings(struct hca *hca, address_visitor visit)
+{
+	for (u32 eqn = 0; eqn < MAX_EQS; eqn++)
+		if (find(hca, eqn) && !visit(hca, bus_address(find(hca, eqn), 0)))
+			return;
+}
+
 static u64 slot_address(const struct hca *hca, const struct eq *eq, u32 slot)
 {
 	return bus_address(eq, (u64)slot * hca->config.eqe_stride);
@@ -171,8 +182,12 @@ static void kill_by_overflow(struct hca *hca, struct eq *eq)
 
 	update(hca, eq, EQC_STATUS, EQ_OVERFLOWED);
 	hca->eqs->overflows++;
-	event_prepare(hca, eqe, EVENT_EQ_OVERFLOW, 0);
-	event_post(hca, eqe);
+	if (hca->eqs->overflow == OVERFLOW_FATAL) {
+		hca_fail(hca, OVERFLOW_ERROR);
+	} else if (hca->eqs->overflow == OVERFLOW_TOLD) {
+		event_prepare(hca, eqe, EVENT_EQ_OVERFLOW, 0);
+		event_post(hca, eqe);
+	}
 }
 
 static struct eq *find_working(const struct hca *hca, u32 eqn)
@@ -221,13 +236,21 @@ void eq_deliver(struct hca *hca, u32 eqn, const u8 *eqe)
 	eq_deliver_many(hca, eqn, eqe, 1);
 }
 
-bool eq_flood(struct hca *hca, u32 eqn, const u8 *eqe)
+bool eq_fill(struct hca *hca, u32 eqn, const u8 *eqe)
 {
 	struct eq *eq = find_working(hca, eqn);
 
-	if (!eq)
+	if (eq)
+		append(hca, eq, eqe, free_slots(eq));
+	return eq;
+}
+
+bool eq_flood(struct hca *hca, u32 eqn, const u8 *eqe)
+{
+	struct eq *eq = find(hca, eqn);
+
+	if (!eq_fill(hca, eqn, eqe))
 		return false;
-	append(hca, eq, eqe, free_slots(eq));
 	if (get(eq->context, EQC_IGNORE_OVERRUN))
 		append(hca, eq, eqe, 2);
 	else
@@ -351,6 +374,8 @@ static enum status sw2hw_eq(struct hca *hca, struct command *command)
 
 	if (status)
 		return status;
+	if (hca->eqs->refuse_late_sw2hw && event_mode(hca))
+		return STATUS_BAD_STAGE;
 	eq = g_new0(struct eq, 1);
 	eq->number = command->in_modifier;
 	memcpy(eq->context, command->in, layout.size);
@@ -375,7 +400,7 @@ static enum status sw2hw_eq(struct hca *hca, struct command *command)
 	return STATUS_OK;
 }
 
-static enum status query_eq(struct hca *hca, struct command *command)
+static enum status output_context(struct hca *hca, struct command *command)
 {
 	const struct eq *eq = find(hca, command->in_modifier);
 
@@ -385,6 +410,11 @@ static enum status query_eq(struct hca *hca, struct command *command)
 	check_context(hca, eq);
 	memcpy(command->out, eq->context, layout.size);
 	return STATUS_OK;
+}
+
+static enum status query_eq(struct hca *hca, struct command *command)
+{
+	return hca->eqs->refuse_query ? STATUS_BAD_OPCODE : output_context(hca, command);
 }
 
 static void check_unused(struct hca *hca, const struct eq *eq)
@@ -414,10 +444,12 @@ static void check_untouched(struct hca *hca, const struct eq *eq)
 static enum status hw2sw_eq(struct hca *hca, struct command *command)
 {
 	struct eq *eq = find(hca, command->in_modifier);
-	enum status status = query_eq(hca, command);
+	enum status status = output_context(hca, command);
 
 	if (status)
 		return status;
+	if (hca->eqs->refuse_late_hw2sw && event_mode(hca))
+		return STATUS_BAD_STAGE;
 	check_unused(hca, eq);
 	check_untouched(hca, eq);
 	icm_release(hca, ICM_EQ_CMPT, eq->number, 1);
@@ -457,6 +489,7 @@ static const struct control controls[] = {
 
 static void create(struct hca *hca)
 {
+	static const char *const outcomes[] = { "told", "silent", "fatal", NULL };
 	struct eqs *eqs = g_new0(struct eqs, 1);
 
 	hca->eqs = eqs;
@@ -469,6 +502,13 @@ static void create(struct hca *hca)
 			 "one arming of an empty EQ in so many interrupts; 0 for none");
 	setting_register(hca, "leave-rings-zeroed", &eqs->leave_rings_zeroed, 1,
 			 "SW2HW_EQ does not set the owner bits");
+	setting_register_words(hca, "eq-overflow", &eqs->overflow, outcomes,
+			       "told by event 0x0f, silent, or fatal to the firmware");
+	setting_register(hca, "refuse-query-eq", &eqs->refuse_query, 1, "there is no QUERY_EQ");
+	setting_register(hca, "refuse-late-sw2hw-eq", &eqs->refuse_late_sw2hw, 1,
+			 "no EQ is made while commands complete by event");
+	setting_register(hca, "refuse-late-hw2sw-eq", &eqs->refuse_late_hw2sw, 1,
+			 "nor is one handed back");
 }
 
 static void forget(struct hca *hca)

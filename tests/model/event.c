@@ -7,6 +7,8 @@
 
 #define MAP_EQ_UNMAP	BIT(31)
 
+enum { LONE_EQ_WORKS, LONE_EQ_REFUSED, LONE_EQ_SILENT };
+
 static const struct layout_field queue_fields[] = { NAMED(EQE_NUMBER) };
 static const struct layout_field cq_error_fields[] = { NAMED(EQE_NUMBER), NAMED(EQE_SYNDROME) };
 static const struct layout_field command_fields[] = { NAMED(COMMAND_TOKEN), NAMED(COMMAND_STATUS) };
@@ -66,6 +68,8 @@ struct events {
 	u32 routes[EVENT_TYPES];
 	u64 *delivered[EVENT_TYPES];
 	u64 dropped;
+	bool event_mode;
+	u64 lone_command_eq;
 
 	u64 delay;
 	GQueue late;
@@ -92,11 +96,33 @@ bool event_route(const struct hca *hca, unsigned int type, u32 *eqn)
 	return true;
 }
 
+void event_mode_begin(struct hca *hca)
+{
+	hca->events->event_mode = true;
+}
+
+bool event_mode(const struct hca *hca)
+{
+	return hca->events->event_mode;
+}
+
+/* The bit for completions routes nothing. */
+static bool commands_alone(u64 types)
+{
+	return (types & ~BIT(EVENT_COMPLETION)) == BIT(EVENT_COMMAND);
+}
+
+static bool is_silent(const struct hca *hca, u32 eqn)
+{
+	return hca->events->lone_command_eq == LONE_EQ_SILENT &&
+	       commands_alone(event_types_of(hca, eqn));
+}
+
 void event_post(struct hca *hca, const u8 *eqe)
 {
 	u32 eqn;
 
-	if (event_route(hca, get(eqe, EQE_TYPE), &eqn))
+	if (event_route(hca, get(eqe, EQE_TYPE), &eqn) && !is_silent(hca, eqn))
 		eq_deliver(hca, eqn, eqe);
 	else
 		hca->events->dropped++;
@@ -170,11 +196,18 @@ u64 event_types_of(const struct hca *hca, u32 eqn)
 	return types & events->mapped;
 }
 
+static void unmap_types(struct events *events, u64 types)
+{
+	events->mapped &= ~types;
+	if (types & BIT(EVENT_COMMAND))
+		events->event_mode = false;
+}
+
 u64 event_unmap_all(struct hca *hca, u32 eqn)
 {
 	u64 types = event_types_of(hca, eqn);
 
-	hca->events->mapped &= ~types;
+	unmap_types(hca->events, types);
 	return types;
 }
 
@@ -190,9 +223,12 @@ static enum status map_eq(struct hca *hca, struct command *command)
 	if (!eq_owned(hca, eqn))
 		return refuse(hca, STATUS_BAD_STATE, "eq-number", "MAP_EQ of dead EQ %u", eqn);
 	if (unmap) {
-		events->mapped &= ~(types & event_types_of(hca, eqn));
+		unmap_types(events, types & event_types_of(hca, eqn));
 		return STATUS_OK;
 	}
+	if (events->lone_command_eq == LONE_EQ_REFUSED &&
+	    commands_alone(types | event_types_of(hca, eqn)))
+		return STATUS_BAD_PARAMETER;
 	events->mapped |= types;
 	for (unsigned int type = 0; type < EVENT_TYPES; type++)
 		if (types & BIT(type))
@@ -206,6 +242,7 @@ static const struct command_type commands[] = {
 
 static void create(struct hca *hca)
 {
+	static const char *const answers[] = { "works", "refused", "silent", NULL };
 	struct events *events = g_new0(struct events, 1);
 
 	hca->events = events;
@@ -215,13 +252,15 @@ static void create(struct hca *hca)
 	counter_expose(hca, &events->dropped, "unmapped-events");
 	setting_register(hca, "event-delay", &events->delay, UINT32_MAX,
 			 "microseconds by which events of QPs, CQs and SRQs come late");
+	setting_register_words(hca, "lone-command-eq", &events->lone_command_eq, answers,
+			       "an EQ for commands alone works, is refused, or stays silent");
 }
 
 static void forget(struct hca *hca)
 {
 	timer_stop(&hca->events->timer);
 	g_queue_clear_full(&hca->events->late, g_free);
-	hca->events->mapped = 0;
+	unmap_types(hca->events, UINT64_MAX);
 }
 
 static void destroy(struct hca *hca)

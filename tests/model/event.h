@@ -56,6 +56,9 @@ bool event_route(const struct hca *hca, unsigned int type, u32 *eqn);
 u64 event_types_of(const struct hca *hca, u32 eqn);
 /* Unmaps those, and returns their mask. */
 u64 event_unmap_all(struct hca *hca, u32 eqn);
+/* A command has asked for an event. That holds until their type is unmapped. */
+void event_mode_begin(struct hca *hca);
+bool event_mode(const struct hca *hca);
 /* Counts and traces an entry that an EQ has taken. */
 void event_delivered(struct hca *hca, const u8 *eqe, u32 eqn);
 
@@ -63,6 +66,7 @@ void event_delivered(struct hca *hca, const u8 *eqe, u32 eqn);
 
 bool eq_owned(const struct hca *hca, u32 eqn);
 unsigned int eq_count(const struct hca *hca);
+void eq_visit_rings(struct hca *hca, address_visitor visit);
 /* How many more entries would make the ring half full. */
 u32 eq_room(const struct hca *hca, u32 eqn);
 /* Since INIT_HCA. */
@@ -70,6 +74,8 @@ u32 eq_overflows(const struct hca *hca);
 void eq_deliver(struct hca *hca, u32 eqn, const u8 *eqe);
 /* So many copies, with one interrupt. */
 void eq_deliver_many(struct hca *hca, u32 eqn, const u8 *eqe, u32 count);
+/* Fills the ring to its last slot. False if the EQ is dead. */
+bool eq_fill(struct hca *hca, u32 eqn, const u8 *eqe);
 /* Fills the ring and overflows it, through no fault of the driver's. False if the EQ is dead. */
 bool eq_flood(struct hca *hca, u32 eqn, const u8 *eqe);
 void eq_doorbell(struct hca *hca, u32 page, u32 offset, const u8 *data, unsigned int size);

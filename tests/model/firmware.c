@@ -134,6 +134,8 @@ static enum status unmap_fa(struct hca *hca, struct command *command)
 	if (icm_pages(hca) || bag_pages(hca, BAG_AUXILIARY))
 		return refuse(hca, STATUS_BAD_STAGE, "unmap-order",
 			      "UNMAP_FA with ICM or its auxiliary area mapped");
+	if (!bag_pages(hca, BAG_FIRMWARE))
+		return refuse(hca, STATUS_BAD_STAGE, "nothing-to-unmap", "UNMAP_FA");
 	bag_check(hca, BAG_FIRMWARE);
 	bag_empty(hca, BAG_FIRMWARE);
 	hca->stage = STAGE_RESET;
@@ -255,16 +257,6 @@ static enum status config_dev(struct hca *hca, struct command *command)
 	return card_has_memory(hca, MEM_CONFIG_DEV) ? STATUS_OK : not_offered(hca, command);
 }
 
-enum { DEMUX_CONFIGURE = 0, DEMUX_RESTRICTIONS = 2 };
-
-static const struct layout demux_layout = { .size = 256, .partial = true };
-
-/* Zeros say that firmware keeps no SMP to itself. */
-static enum status mad_demux(struct hca *hca, struct command *command)
-{
-	return hca->card.mad_demux ? STATUS_OK : not_offered(hca, command);
-}
-
 static enum status nop(struct hca *hca, struct command *command)
 {
 	if (command->in_modifier != NOP_AT_ONCE)
@@ -286,9 +278,6 @@ static const struct command_type commands[] = {
 	{ "CONFIG_DEV", 0x03a, .op_modifiers = BIT(SETUP_SET) | BIT(SETUP_GET),
 	  .in = &setup_layout, .no_in = BIT(SETUP_GET),
 	  .out = &setup_layout, .no_out = BIT(SETUP_SET), .run = config_dev },
-	{ "MAD_DEMUX", 0x203, .op_modifiers = BIT(DEMUX_CONFIGURE) | BIT(DEMUX_RESTRICTIONS),
-	  .in = &demux_layout, .no_in = BIT(DEMUX_RESTRICTIONS),
-	  .out = &demux_layout, .no_out = BIT(DEMUX_CONFIGURE), .run = mad_demux },
 	{ "NOP", 0x031, .run = nop },
 };
 

@@ -14,10 +14,10 @@
 
 /* Made in this order, and closed, reset and destroyed in the opposite one. */
 static const struct part *const parts[] = {
-	&timer_part, &control_part, &report_part, &card_part, &pci_part, &interrupt_part,
-	&command_part, &hcr_part, &pages_part, &icm_part, &firmware_part, &caps_part, &init_part,
-	&eq_part, &event_part, &inject_part, &mcg_part, &port_part, &cable_part, &mad_part,
-	&dataplane_part, &override_part, &import_part,
+	&timer_part, &control_part, &report_part, &card_part, &pci_part, &master_part,
+	&interrupt_part, &command_part, &hcr_part, &pages_part, &icm_part, &firmware_part,
+	&caps_part, &init_part, &eq_part, &event_part, &inject_part, &mcg_part, &port_part,
+	&cable_part, &mad_part, &demux_part, &dataplane_part, &override_part, &import_part,
 };
 
 bool dma_enabled(struct hca *hca)
@@ -59,6 +59,13 @@ bool dma_write(struct hca *hca, u64 address, const void *data, size_t length)
 		return true;
 	dma_refused(hca, "write", address, length);
 	return false;
+}
+
+bool dma_reaches(struct hca *hca, u64 address)
+{
+	u8 probe;
+
+	return hca->host.dma_read(hca->host.opaque, address, &probe, sizeof(probe));
 }
 
 u32 hca_random(struct hca *hca)

@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 #define HCA_API_SYMBOL		"hca_api"
-#define HCA_API_VERSION		1
+#define HCA_API_VERSION		2
 
 #define HCA_NEVER		UINT64_MAX
 #define HCA_MAX_PORTS		2
@@ -60,6 +60,8 @@ struct hca_host {
 
 	/* What the host stores at @offset of configuration space. */
 	uint32_t (*config_peek)(void *opaque, unsigned int offset, unsigned int size);
+	/* Apply a write, as if config_write() had allowed it. */
+	void (*config_poke)(void *opaque, unsigned int offset, unsigned int size, uint32_t value);
 	/* Clear the BARs, the command word, Express device and link control and MSI-X. */
 	void (*config_reset)(void *opaque);
 

@@ -168,6 +168,7 @@ static void post(struct hca *hca)
 			free_command(command);
 			return;
 		}
+		event_mode_begin(hca);
 		put(hcr->words, HCR_GO, 0);
 		put(hcr->words, HCR_STATUS, hca_random(hca));
 		hca_junk(hca, field_bytes(hcr->words, HCR_OUTPUT), sizeof(u64));

@@ -60,6 +60,17 @@ bool icm_lookup(const struct hca *hca, u64 address, u64 *bus)
 	return page;
 }
 
+void icm_visit_pages(struct hca *hca, address_visitor visit)
+{
+	GHashTableIter pages;
+	void *page;
+
+	g_hash_table_iter_init(&pages, hca->icm->pages);
+	while (g_hash_table_iter_next(&pages, NULL, &page))
+		if (!visit(hca, ((struct icm_page *)page)->bus))
+			return;
+}
+
 static u64 address_of(const struct hca *hca, enum icm_table_id id, u64 index)
 {
 	return icm_table(hca, id)->base + index * icm_table(hca, id)->entry_bytes;
@@ -204,6 +215,8 @@ static enum status unmap_aux(struct hca *hca, struct command *command)
 	if (icm_pages(hca))
 		return refuse(hca, STATUS_BAD_STAGE, "unmap-order",
 			      "UNMAP_ICM_AUX with %" PRIu64 " pages of ICM mapped", icm_pages(hca));
+	if (!bag_pages(hca, BAG_AUXILIARY))
+		return refuse(hca, STATUS_BAD_STAGE, "nothing-to-unmap", "UNMAP_ICM_AUX");
 	bag_check(hca, BAG_AUXILIARY);
 	bag_empty(hca, BAG_AUXILIARY);
 	return STATUS_OK;
@@ -244,41 +257,48 @@ static void remove_page(struct hca *hca, u64 number)
 {
 	u64 address = number << PAGE_SHIFT;
 	struct icm_page *page = page_of(hca, address);
-	u8 probe;
 
 	if (!page)
 		return;
 	if (page->pins)
 		violation(hca, "icm-in-use", "UNMAP_ICM of live entries at %#" PRIx64, address);
-	if (dma_enabled(hca) && !hca->host.dma_read(hca->host.opaque, page->bus, &probe, 1))
+	if (dma_enabled(hca) && !dma_reaches(hca, page->bus))
 		violation(hca, "page-taken-back", "ICM page %#" PRIx64 " was freed early", address);
 	page_give_back(hca, page->bus);
 	g_hash_table_remove(hca->icm->pages, KEY(address >> PAGE_SHIFT));
 	hca->icm->page_count--;
 }
 
-static enum status unmap_icm(struct hca *hca, struct command *command)
+/* The range may be vast and mostly holes, so walk whichever is shorter. */
+static void remove_range(struct hca *hca, u64 first, u64 count)
 {
 	g_autoptr(GList) mapped = NULL;
-	u64 first = command->in_value >> PAGE_SHIFT, count = command->in_modifier;
 	const GList *link;
+
+	if (count <= icm_pages(hca)) {
+		for (u64 i = 0; i < count; i++)
+			remove_page(hca, first + i);
+		return;
+	}
+	mapped = g_hash_table_get_keys(hca->icm->pages);
+	for (link = mapped; link; link = link->next)
+		if (GPOINTER_TO_SIZE(link->data) - first < count)
+			remove_page(hca, GPOINTER_TO_SIZE(link->data));
+}
+
+static enum status unmap_icm(struct hca *hca, struct command *command)
+{
+	u64 count = command->in_modifier, before = icm_pages(hca);
 
 	if (command->in_value % PAGE_BYTES)
 		return refuse(hca, STATUS_BAD_PARAMETER, "reserved-bits",
 			      "UNMAP_ICM of %#" PRIx64, command->in_value);
 	if (dataplane(hca))
 		transport_check_unmap(dataplane(hca), command->in_value, count * PAGE_BYTES);
-
-	/* The range may be vast and mostly holes, so walk whichever is shorter. */
-	if (count <= icm_pages(hca)) {
-		for (u64 i = 0; i < count; i++)
-			remove_page(hca, first + i);
-		return STATUS_OK;
-	}
-	mapped = g_hash_table_get_keys(hca->icm->pages);
-	for (link = mapped; link; link = link->next)
-		if (GPOINTER_TO_SIZE(link->data) - first < count)
-			remove_page(hca, GPOINTER_TO_SIZE(link->data));
+	remove_range(hca, command->in_value >> PAGE_SHIFT, count);
+	if (icm_pages(hca) == before)
+		return refuse(hca, STATUS_NO_ICM, "nothing-to-unmap",
+			      "UNMAP_ICM of %" PRIu64 " pages at %#" PRIx64, count, command->in_value);
 	return STATUS_OK;
 }
 

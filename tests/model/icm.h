@@ -58,6 +58,7 @@ struct icm_table *icm_table(const struct hca *hca, enum icm_table_id id);
 u64 icm_declared_bytes(const struct hca *hca);
 u64 icm_pages(const struct hca *hca);
 bool icm_auxiliary_complete(const struct hca *hca);
+void icm_visit_pages(struct hca *hca, address_visitor visit);
 /* Good to the end of the page. */
 bool icm_lookup(const struct hca *hca, u64 address, u64 *bus);
 

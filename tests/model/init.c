@@ -287,6 +287,8 @@ static enum status init_hca(struct hca *hca, struct command *command)
 		if (status)
 			return status;
 	}
+	if (!mcg_can_start(hca))
+		return STATUS_NO_ICM;
 
 	hca->config = config;
 	if (!dataplane_open(hca)) {

@@ -149,17 +149,29 @@ static bool event_on(struct hca *hca, char **argv, GString *reply)
 	return true;
 }
 
-static bool overflow(struct hca *hca, char **argv, GString *reply)
+static bool swamp(struct hca *hca, char **argv, GString *reply,
+		  bool (*how)(struct hca *hca, u32 eqn, const u8 *eqe))
 {
 	u8 eqe[EQE_BYTES];
 	u32 eqn;
 
 	if (!parse_event_on(hca, argv, eqe, &eqn, reply))
 		return false;
-	if (!eq_flood(hca, eqn, eqe)) {
-		g_string_printf(reply, "EQ %s is dead already", argv[0]);
+	if (how(hca, eqn, eqe))
+		return true;
+	g_string_printf(reply, "EQ %s is dead already", argv[0]);
+	return false;
+}
+
+static bool fill(struct hca *hca, char **argv, GString *reply)
+{
+	return swamp(hca, argv, reply, eq_fill);
+}
+
+static bool overflow(struct hca *hca, char **argv, GString *reply)
+{
+	if (!swamp(hca, argv, reply, eq_flood))
 		return false;
-	}
 	note_fault(hca, "EQ_OVERFLOW");
 	return true;
 }
@@ -226,6 +238,8 @@ static const struct control controls[] = {
 	  3 + DATA_WORDS, storm },
 	{ "storm-on", "COUNT EQ TYPE [SUBTYPE [WORD...]]", "the same on one EQ", 3,
 	  4 + DATA_WORDS, storm_on },
+	{ "fill", "EQ TYPE [SUBTYPE [WORD...]]", "raise as many at once as the EQ holds", 2,
+	  3 + DATA_WORDS, fill },
 	{ "overflow", "EQ TYPE [SUBTYPE [WORD...]]", "raise more at once than the EQ holds", 2,
 	  3 + DATA_WORDS, overflow },
 	{ "route", "TYPE", "print the EQ that a type is mapped to", 1, 1, route },

@@ -19,11 +19,14 @@ enum {
 	MAD_CLASS_VERSION = FIELD(0x00, 15, 8),
 	MAD_METHOD = FIELD(0x00, 7, 0),
 	MAD_STATUS = FIELD(0x04, 31, 16),
+	MAD_RETURNING = FLAG(0x04, 31),
+	MAD_HOP_POINTER = FIELD(0x04, 13, 8),
 	MAD_TRANSACTION = FIELD64(0x08),
 	MAD_ATTRIBUTE = FIELD(0x10, 31, 16),
 	MAD_MODIFIER = FIELD32(0x14),
 	MAD_MKEY = FIELD64(0x18),
 	MAD_DATA = FIELD_BYTES(0x40, 192),
+	MAD_RETURN_PATH = FIELD_BYTES(0xc0, 64),
 
 	MAD_ARRIVAL_QP = FIELD(0x100, 23, 0),
 	MAD_SOURCE_QP = FIELD(0x108, 23, 0),
@@ -148,10 +151,15 @@ static void repress(struct hca *hca, struct port *port, const u8 *mad)
 	timer_stop(&port->trap_timer);
 }
 
+static bool is_smp(const u8 *mad)
+{
+	return get(mad, MAD_CLASS) == CLASS_SUBNET || get(mad, MAD_CLASS) == CLASS_DIRECTED;
+}
+
 static enum status mad_ifc(struct hca *hca, struct command *command)
 {
 	u8 class = get(command->in, MAD_CLASS), method = get(command->in, MAD_METHOD);
-	bool smp = class == CLASS_SUBNET || class == CLASS_DIRECTED;
+	bool smp = is_smp(command->in);
 	struct mad_request request = {
 		.port = port_named(hca, command, (u8)command->in_modifier),
 		.attribute = get(command->in, MAD_ATTRIBUTE),
@@ -185,6 +193,29 @@ static enum status mad_ifc(struct hca *hca, struct command *command)
 	put(command->out, MAD_METHOD, GET_RESPONSE);
 	put(command->out, MAD_STATUS, status);
 	return STATUS_OK;
+}
+
+bool smp_is_set_of(const u8 *mad, enum smp_attribute attribute)
+{
+	return is_smp(mad) && get(mad, MAD_METHOD) == SET && get(mad, MAD_ATTRIBUTE) == attribute;
+}
+
+bool smp_answer(struct hca *hca, unsigned int port, u16 source_lid, u8 *mad)
+{
+	struct command command = {
+		.op_modifier = ARRIVAL_FOLLOWS,
+		.in_modifier = (u32)source_lid << 16 | port,
+	};
+
+	memcpy(command.in, mad, MAD_BYTES);
+	if (mad_ifc(hca, &command))
+		return false;
+	memcpy(mad, command.out, MAD_BYTES);
+	if (get(mad, MAD_CLASS) == CLASS_DIRECTED) {
+		put(mad, MAD_RETURNING, 1);
+		field_bytes(mad, MAD_RETURN_PATH)[get(mad, MAD_HOP_POINTER)] = port;
+	}
+	return true;
 }
 
 static u64 mad_cost(struct hca *hca, const struct command *command)

@@ -46,6 +46,12 @@ bool sma_prepare_event(struct hca *hca, const struct port *port, enum smp_attrib
 enum mad_status pma_answer(struct hca *hca, const struct mad_request *request);
 void pma_clear(struct port *port);
 
+bool smp_is_set_of(const u8 *mad, enum smp_attribute attribute);
+/* Turns an SMP from the wire into its answer, with no driver's help. False if it gets none. */
+bool smp_answer(struct hca *hca, unsigned int port, u16 source_lid, u8 *mad);
+/* demux.c: whether firmware takes this MAD, which came for QP0. */
+bool demux_keeps(struct hca *hca, unsigned int port, u16 source_lid, const u8 *mad);
+
 /* Trap 144, if the port has a subnet manager. */
 void trap_local_change(struct hca *hca, struct port *port, bool description);
 

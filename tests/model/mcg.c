@@ -15,6 +15,7 @@
 #define MEMBER_FLAGS	BIT(30)
 
 enum { HASH_INFINIBAND, HASH_ETHERNET };
+enum { ALL_NEVER, ALL_AT_INIT, ALL_AT_WRITE };
 
 enum {
 	MCG_NEXT = FIELD(0x00, 31, 6),
@@ -38,13 +39,23 @@ struct mcg {
 	GHashTable *written;	/* index to checksum */
 	GHashTable *chains;	/* buckets that have members */
 	u64 chain_count, reused;
-	u64 collide, fewer_buckets;
+	u64 collide, fewer_buckets, needs_all;
 };
 
 unsigned int mcg_grant_buckets(const struct hca *hca, unsigned int log_buckets)
 {
 	/* MGID_HASH has 16 bits for its answer. */
 	return MIN(log_buckets - MIN(log_buckets, hca->mcg->fewer_buckets), 16);
+}
+
+static bool all_mapped(struct hca *hca)
+{
+	return icm_mapped(hca, ICM_MCG, 0, icm_table(hca, ICM_MCG)->entries);
+}
+
+bool mcg_can_start(struct hca *hca)
+{
+	return hca->mcg->needs_all != ALL_AT_INIT || all_mapped(hca);
 }
 
 static u32 buckets(const struct hca *hca)
@@ -183,6 +194,8 @@ static enum status write_mcg(struct hca *hca, struct command *command)
 
 	if (status)
 		return status;
+	if (hca->mcg->needs_all && !all_mapped(hca))
+		return STATUS_NO_ICM;
 	if (!icm_write(hca, ICM_MCG, index, command->in, entry_bytes(hca)))
 		return STATUS_INTERNAL;
 	/* Forgetting an empty entry lets its page be unmapped and come back dirty. */
@@ -227,6 +240,7 @@ static const struct command_type commands[] = {
 
 static void create(struct hca *hca)
 {
+	static const char *const moments[] = { "never", "init", "write", NULL };
 	struct mcg *mcg = g_new0(struct mcg, 1);
 
 	hca->mcg = mcg;
@@ -238,6 +252,8 @@ static void create(struct hca *hca)
 	setting_register(hca, "mcg-collide", &mcg->collide, 1, "every GID hashes to one bucket");
 	setting_register(hca, "mcg-fewer-buckets", &mcg->fewer_buckets, CARD_MAX_LOG_GROUPS,
 			 "INIT_HCA halves the buckets so many times");
+	setting_register_words(hca, "mcg-needs-all", &mcg->needs_all, moments,
+			       "the whole table must be backed: never, at init, or to write");
 }
 
 static void forget(struct hca *hca)

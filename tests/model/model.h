@@ -76,6 +76,7 @@ struct hca {
 	struct report *report;
 	struct controls *controls;
 	struct pci *pci;
+	struct master *master;
 	struct interrupts *interrupts;
 	struct hcr *hcr;
 	struct commands *commands;
@@ -88,6 +89,7 @@ struct hca {
 	struct mcg *mcg;
 	struct ports *ports;
 	struct cables *cables;
+	struct demux *demux;
 	struct dataplane *dataplane;
 };
 
@@ -104,7 +106,7 @@ struct part {
 extern const struct part timer_part, report_part, control_part, card_part, pci_part,
 	interrupt_part, hcr_part, command_part, pages_part, firmware_part, caps_part, init_part,
 	icm_part, eq_part, event_part, inject_part, mcg_part, port_part, mad_part, cable_part,
-	dataplane_part, override_part, import_part;
+	dataplane_part, override_part, import_part, master_part, demux_part;
 
 static inline bool hca_alive(const struct hca *hca)
 {
@@ -139,6 +141,11 @@ bool dma_enabled(struct hca *hca);
  */
 bool dma_read(struct hca *hca, u64 address, void *data, size_t length);
 bool dma_write(struct hca *hca, u64 address, const void *data, size_t length);
+/* Whether the bus would let a read through. Not counted, and works on a failed adapter too. */
+bool dma_reaches(struct hca *hca, u64 address);
+
+/* Given each bus address of a walk in turn, and the adapter. False ends the walk. */
+typedef bool (*address_visitor)(void *hca, u64 bus);
 
 /* Seeded, so that a run can be repeated. */
 u32 hca_random(struct hca *hca);

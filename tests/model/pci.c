@@ -32,6 +32,7 @@ enum {
 
 /* The rule is 1 s. The rest is slack for the guest's idea of time, under emulation. */
 #define RESET_TIME	(900 * MSEC)
+#define RELEASE_TIME	RESET_TIME
 
 /* No machine has a window for a BAR of this size. */
 #define OVERSIZED_BAR_BYTES	BIT(56)
@@ -42,7 +43,9 @@ struct pci {
 	u64 reset_ends;
 	bool was_reset;		/* by software, since power-on */
 	bool restoring;		/* from a software reset to the first command */
+	bool function_reset;	/* since the last reset by software */
 	bool owned;
+	u64 release_ends;
 	bool semaphore;
 	u64 semaphore_busy_until;
 	u32 window;
@@ -51,7 +54,7 @@ struct pci {
 	bool error_unread;
 
 	u64 dirty_start, reset_clears_ownership, owned_elsewhere, reset_fails;
-	u64 oversized_bar;
+	u64 slow_release, oversized_bar, bar0_offset;
 	u64 reads, writes, resets, hard_resets, hard_resets_running;
 };
 
@@ -93,10 +96,7 @@ static void software_reset(struct hca *hca)
 
 	if (!pci->semaphore)
 		violation(hca, "reset-without-semaphore", "the flash semaphore was not taken");
-	/* Dead firmware may still touch its pages, so they must have been kept. */
-	if (hca->failed)
-		for (enum page_bag bag = 0; bag < BAGS; bag++)
-			bag_check(hca, bag);
+	master_check_memory(hca);
 
 	trace(hca, "state RESET");
 	note_time(hca, "reset");
@@ -105,6 +105,7 @@ static void software_reset(struct hca *hca)
 	hca->host.config_reset(hca->host.opaque);
 	pci->reset_ends = hca_now(hca) + RESET_TIME;
 	pci->was_reset = true;
+	pci->function_reset = false;
 	pci->restoring = true;
 	if (pci->reset_clears_ownership)
 		pci->owned = false;
@@ -121,6 +122,7 @@ void pci_power_on(struct hca *hca)
 	pci->was_reset = false;
 	pci->restoring = false;
 	pci->owned = false;
+	pci->release_ends = 0;
 	if (pci->dirty_start) {
 		hca->stage = STAGE_FIRMWARE;
 		hca->firmware_ran = true;
@@ -149,7 +151,9 @@ void pci_presence_changed(struct hca *hca)
 
 void pci_note_command(struct hca *hca)
 {
-	if (!hca->pci->was_reset)
+	if (hca->pci->function_reset)
+		violation(hca, "function-level-reset", "it can leave real firmware broken");
+	else if (!hca->pci->was_reset)
 		violation(hca, "command-before-reset", "no software reset since power-on");
 	hca->pci->restoring = false;
 }
@@ -158,7 +162,7 @@ static bool take_ownership(struct hca *hca)
 {
 	struct pci *pci = hca->pci;
 
-	if (pci->owned_elsewhere)
+	if (pci->owned_elsewhere || hca_now(hca) < pci->release_ends)
 		return false;
 	if (pci->owned) {
 		violation(hca, "ownership-not-released", "the last driver still holds the device");
@@ -172,6 +176,14 @@ static void check_stopped(struct hca *hca)
 {
 	if (bag_pages(hca, BAG_FIRMWARE))
 		violation(hca, "left-running", "the driver left with neither UNMAP_FA nor a reset");
+}
+
+static void release_ownership(struct hca *hca)
+{
+	check_stopped(hca);
+	hca->pci->owned = false;
+	if (hca->pci->slow_release)
+		hca->pci->release_ends = hca_now(hca) + RELEASE_TIME;
 }
 
 static bool take_semaphore(struct hca *hca)
@@ -272,8 +284,7 @@ static void dcs_write(struct hca *hca, u64 offset, u32 value)
 	} else if (is_clear_register(hca, HCA_BAR_DCS, offset)) {
 		write_clear_register(hca, offset, value);
 	} else if (offset == REG_OWNERSHIP && !value) {
-		check_stopped(hca);
-		hca->pci->owned = false;
+		release_ownership(hca);
 	} else if (offset == REG_SEMAPHORE && !value) {
 		hca->pci->semaphore = false;
 	} else if (offset == REG_RESET && value & 1) {
@@ -383,8 +394,14 @@ u32 pci_config_read(struct hca *hca, unsigned int offset, unsigned int size, u32
 	case WINDOW_DATA:
 		word = dcs_read(hca, pci->window);
 		break;
+	case PCI_BASE_ADDRESS_0:
+		word = hca->host.config_peek(hca->host.opaque, PCI_BASE_ADDRESS_0, 4);
+		if (word & PCI_BASE_ADDRESS_MEM_MASK)
+			word -= pci->bar0_offset;
+		word &= bits_kept(pci, PCI_BASE_ADDRESS_0);
+		break;
 	default:
-		return stored & bits_kept(pci, offset);
+		return master_read(hca, offset, size, stored) & bits_kept(pci, offset);
 	}
 	return word >> 8 * (offset & 3) & mask;
 }
@@ -397,12 +414,17 @@ static bool bar_assigned(struct hca *hca, unsigned int bar)
 	       hca->host.config_peek(hca->host.opaque, offset + sizeof(u32), 4);
 }
 
+/* The host stores the CPU's address, and the guest sees the bus's. */
+static void place_bar0(struct hca *hca, u32 bus_address)
+{
+	hca->host.config_poke(hca->host.opaque, PCI_BASE_ADDRESS_0, 4,
+			      bus_address + hca->pci->bar0_offset);
+}
+
 static void check_command_word(struct hca *hca, u32 value)
 {
 	u32 old = hca->host.config_peek(hca->host.opaque, PCI_COMMAND, 2), rising = value & ~old;
 
-	if (old & ~value & PCI_COMMAND_MASTER)
-		note_time(hca, "dma-stopped");
 	if (rising & PCI_COMMAND_MEMORY && hca->pci->restoring &&
 	    !(bar_assigned(hca, HCA_BAR_DCS) && bar_assigned(hca, HCA_BAR_UAR)))
 		violation(hca, "decode-before-bars", "memory decoding is on, the BARs not restored");
@@ -428,8 +450,16 @@ bool pci_config_write(struct hca *hca, unsigned int offset, unsigned int size, u
 
 	switch (offset) {
 	case PCI_COMMAND:
+		/* A reset leaves the BAR at bus address 0, so a host need not write that. */
+		if (hca->pci->bar0_offset && !bar_assigned(hca, HCA_BAR_DCS))
+			place_bar0(hca, 0);
 		check_command_word(hca, value);
-		return true;
+		return master_write(hca, size, value);
+	case PCI_BASE_ADDRESS_0:
+		if (size != sizeof(u32))
+			return true;
+		place_bar0(hca, value);
+		return false;
 	case HCA_CAP_VPD + PCI_VPD_ADDR:
 		/* The flag flips when the transfer is done, which is at once. */
 		hca->pci->vpd_address = value ^ PCI_VPD_ADDR_F;
@@ -439,8 +469,9 @@ bool pci_config_write(struct hca *hca, unsigned int offset, unsigned int size, u
 		write_window(hca, offset, value);
 		return false;
 	case HCA_CAP_EXPRESS + PCI_EXP_DEVCTL:
+		/* The owner may ask for one through sysfs, but a software reset must follow. */
 		if (value & PCI_EXP_DEVCTL_BCR_FLR)
-			violation(hca, "function-level-reset", "it can leave real firmware broken");
+			hca->pci->function_reset = true;
 		return true;
 	default:
 		return true;
@@ -502,6 +533,10 @@ static void create(struct hca *hca)
 	counter_expose(hca, &hca->dma.withheld, "dma.withheld");
 	setting_register_words(hca, "oversized-bar", &pci->oversized_bar, bars,
 			       "this BAR asks for more space than a host has");
+	setting_register(hca, "bar0-offset", &pci->bar0_offset, UINT32_MAX,
+			 "BAR 0's bus address is so much below the CPU's");
+	setting_register(hca, "slow-release", &pci->slow_release, 1,
+			 "the ownership semaphore is free only a second after its release");
 	setting_register(hca, "absent", &hca->absent, 1, "pulled out: no power, and reads give all ones");
 	setting_register(hca, "dma-blocked", &hca->dma_blocked, 1, "no DMA gets through");
 	setting_register(hca, "reset-fails", &pci->reset_fails, 1, "a reset sets absent");

@@ -20,6 +20,13 @@ void pci_note_command(struct hca *hca);
 /* Firmware dies: the error buffer fills, and nothing else tells. */
 void hca_fail(struct hca *hca, u32 detail);
 
+/* master.c */
+/* A write of the command word. Returns whether the host should go on to apply it. */
+bool master_write(struct hca *hca, unsigned int size, u32 value);
+u32 master_read(const struct hca *hca, unsigned int offset, unsigned int size, u32 stored);
+/* At a software reset: reports memory that the host took back while DMA could go on. */
+void master_check_memory(struct hca *hca);
+
 /* vpd.c */
 u32 vpd_read(const struct hca *hca, unsigned int address);
 

@@ -37,6 +37,7 @@ struct adapter {
 	struct hca *hca;
 	struct hca_pci_identity identity;
 	struct bar dcs, uar;
+	MemoryRegion unclaimed;
 	QEMUTimer timer;
 };
 
@@ -58,6 +59,11 @@ static bool host_dma_write(void *opaque, uint64_t address, const void *data, siz
 static uint32_t host_config_peek(void *opaque, unsigned int offset, unsigned int size)
 {
 	return pci_default_read_config(opaque, offset, size);
+}
+
+static void host_config_poke(void *opaque, unsigned int offset, unsigned int size, uint32_t value)
+{
+	pci_default_write_config(opaque, offset, value, size);
 }
 
 static void host_config_reset(void *opaque)
@@ -140,6 +146,30 @@ static const MemoryRegionOps bar_ops = {
 	.valid = { .min_access_size = 1, .max_access_size = 8, .unaligned = true },
 	.impl = { .min_access_size = 1, .max_access_size = 8, .unaligned = true },
 };
+
+static uint64_t unclaimed_read(void *opaque, hwaddr offset, unsigned int size)
+{
+	return UINT64_MAX;
+}
+
+static void unclaimed_write(void *opaque, hwaddr offset, uint64_t value, unsigned int size)
+{
+}
+
+static const MemoryRegionOps unclaimed_ops = {
+	.read = unclaimed_read,
+	.write = unclaimed_write,
+	.endianness = DEVICE_LITTLE_ENDIAN,
+};
+
+/* Where no BAR decodes, as after a reset, a real bus reads as all ones. QEMU's gives zeros. */
+static void add_unclaimed(struct adapter *adapter)
+{
+	memory_region_init_io(&adapter->unclaimed, OBJECT(adapter), &unclaimed_ops, NULL,
+			      "unclaimed", UINT64_MAX);
+	memory_region_add_subregion_overlap(pci_address_space(&adapter->pci), 0,
+					    &adapter->unclaimed, -1);
+}
 
 static uint32_t config_read(PCIDevice *pci, uint32_t offset, int size)
 {
@@ -236,6 +266,7 @@ static void adapter_realize(PCIDevice *pci, Error **errp)
 		.dma_read = host_dma_read,
 		.dma_write = host_dma_write,
 		.config_peek = host_config_peek,
+		.config_poke = host_config_poke,
 		.config_reset = host_config_reset,
 		.msix = host_msix,
 		.intx = host_intx,
@@ -262,6 +293,7 @@ static void adapter_realize(PCIDevice *pci, Error **errp)
 	bench_model()->identity(adapter->hca, &adapter->identity);
 	add_header(adapter);
 	add_capabilities(adapter);
+	add_unclaimed(adapter);
 	cable_attach(adapter->slot, adapter->hca);
 	slot_attach(adapter->slot, pci);
 }
@@ -274,6 +306,7 @@ static void adapter_exit(PCIDevice *pci)
 	cable_attach(adapter->slot, NULL);
 	bench_model()->destroy(adapter->hca);
 	timer_del(&adapter->timer);
+	memory_region_del_subregion(pci_address_space(pci), &adapter->unclaimed);
 	msix_uninit(pci, &adapter->dcs.region, &adapter->dcs.region);
 	pcie_aer_exit(pci);
 	pcie_cap_exit(pci);

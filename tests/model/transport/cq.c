@@ -112,6 +112,15 @@ static bool break_cq(struct transport *t, struct cq *cq, enum cq_status status)
 	return false;
 }
 
+bool transport_overrun_cq(struct transport *t, uint32_t cqn)
+{
+	struct cq *cq = object_find(t, KIND_CQ, cqn);
+
+	if (cq)
+		break_cq(t, cq, CQ_OVERRUN);
+	return cq;
+}
+
 static bool push(struct transport *t, struct cq *cq, uint8_t *cqe, bool solicited)
 {
 	unsigned int arm_state = get(cq->context, CQC_ARM_STATE);
@@ -315,10 +324,18 @@ uint8_t cq_hw2sw(struct transport *t, struct transport_command *cmd)
 	return STATUS_OK;
 }
 
+static uint8_t unsupported(struct transport_command *cmd)
+{
+	cmd->by_quirk = true;
+	return STATUS_BAD_OPCODE;
+}
+
 uint8_t cq_query(struct transport *t, struct transport_command *cmd)
 {
 	struct cq *cq = object_for_command(t, KIND_CQ, cmd->in_modifier);
 
+	if (t->config.quirks.refuse_query_cq)
+		return unsupported(cmd);
 	if (!cq)
 		return STATUS_BAD_STATE;
 	read_consumer(t, cq);
@@ -364,7 +381,9 @@ uint8_t cq_modify(struct transport *t, struct transport_command *cmd)
 	uint8_t status = STATUS_OK;
 
 	describe_context(t, KIND_CQ, cmd);
-	if (!cq)
+	if (t->config.quirks.refuse_cq_move && cmd->op_modifier == MOD_CQ_CHANGE_EQ)
+		return unsupported(cmd);
+	if (!cq || (t->config.quirks.refuse_overrun_cq && get(cq->context, CQC_STATUS) == CQ_OVERRUN))
 		return STATUS_BAD_STATE;
 	if (cmd->op_modifier == MOD_CQ_RESIZE) {
 		status = resize(t, cq, cmd->in);

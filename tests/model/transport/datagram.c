@@ -3,7 +3,6 @@
 #include "internal.h"
 
 #define SPECIAL_QP1		TRANSPORT_PORTS	/* offset in the special block */
-#define DEFAULT_PKEY		0xffff
 #define MAX_RAW_PACKET		(TRANSPORT_MAX_PACKET - VCRC_SIZE - 2)
 
 /* User space writes the address vector, and these checks are all that confine it. */
@@ -105,6 +104,9 @@ enum cqe_syndrome datagram_send_raw(struct qp *qp, const struct send_wqe *wqe)
 		return SYNDROME_QP_OPERATION;
 	}
 	describe_mlx_header(qp, &p);
+	/* Only counted: the table may change under a packet that is already posted. */
+	if (!qp_is_qp0(qp) && p.vl != port_of(qp->t, qp_port(qp))->sl_to_vl[p.sl])
+		qp->t->stats->stale_vls++;
 	if (!get(wqe->raw, MLX_KEEP_SLID))
 		put(wire, LRH_SLID, link_source_lid(port_of(qp->t, qp_port(qp)), p.slid));
 	link_send_raw(qp, wire, len, get(wqe->raw, CTRL_FORCE_LOOPBACK),
@@ -217,6 +219,9 @@ void datagram_receive(struct transport *t, const struct packet *p)
 		receive_multicast(t, p);
 		return;
 	}
+	if (!p->dest_qp && p->length == MAD_SIZE && !p->looped && t->ops.keeps_smp &&
+	    t->ops.keeps_smp(t->ctx, p->port, p->slid, p->payload))
+		return;
 	if (p->dest_qp > 1)
 		qp = find_receiver(t, p->dest_qp, SERVICE_UD, p->port);
 	else

@@ -189,7 +189,7 @@ struct qp {
 	struct object object;
 	struct transport *t;
 	uint8_t context[QPC_SIZE];
-	bool has_alternate;
+	bool has_primary, has_alternate;
 	struct send_queue sq;
 	struct ring rq;		/* size 0 if there is none */
 	bool rq_broken;		/* its ring or record could not be used */

@@ -186,6 +186,10 @@ static bool load_page_list(struct transport *t, struct run *run, uint64_t list, 
 			  " is too long, misaligned or across a page boundary", pages, list);
 		return false;
 	}
+	/* The defect's extent is unknown. mlx4 gets there only with a list that fills the page. */
+	if (list % ICM_PAGE && list % ICM_PAGE + bytes == ICM_PAGE)
+		tp_report(t, RULE_LIST_AT_PAGE_END, "a list of %" PRIu64 " pages at %#" PRIx64
+			  " reaches the last 64 bytes of its page", pages, list);
 	return (!pages || tp_dma_read(t, list, entries, bytes)) && run_fill(t, run, entries, pages);
 }
 

@@ -222,3 +222,22 @@ void link_send_connected(struct qp *qp, struct packet *p)
 	link_address(qp, p, qp->context + QPC_PRIMARY, qpc(qp, PRIMARY(PATH_SL)));
 	link_send(qp, p);
 }
+
+void transport_send_smp(struct transport *t, int port, uint16_t lid, const uint8_t *mad)
+{
+	uint8_t wire[TRANSPORT_MAX_PACKET];
+	struct packet p = {
+		.port = port,
+		.vl = MANAGEMENT_VL,
+		.dlid = lid,
+		.slid = lid == PERMISSIVE_LID ? PERMISSIVE_LID : port_of(t, port)->lid,
+		.opcode = WIRE_UD | OP_SEND_ONLY,
+		.pkey = DEFAULT_PKEY,
+		.payload = mad,
+		.length = MAD_SIZE,
+	};
+
+	p.wire_length = packet_encode(&p, wire);
+	packet_put_icrc(wire, p.wire_length);
+	put_on_cable(t, &p, wire);
+}

@@ -16,6 +16,11 @@ static uint8_t load_region(struct transport *t, struct mpt *mpt)
 			return tp_refuse(t, STATUS_BAD_PARAMETER, RULE_BAD_MPT,
 					 "fast-register MPT %#x owns no MTT entries",
 					 mpt->object.number);
+		/* The adapter writes these runs itself, and only mlx4's are known to work. */
+		if (offset / MTT_ENTRY_SIZE & (stride_for(get(entry, MPT_MTT_COUNT)) - 1))
+			tp_report(t, RULE_FAST_RUN_MISALIGNED,
+				  "fast-register MPT %#x has %" PRIu64 " MTT entries at %#" PRIx64,
+				  mpt->object.number, get(entry, MPT_MTT_COUNT), offset);
 		if (get(entry, MPT_STATUS) == MPT_FREE)
 			return run_reserve(t, run, offset, get(entry, MPT_MTT_COUNT));
 	} else if (get(entry, MPT_INVALIDATE) || get(entry, MPT_REMOTE_INVALIDATE)) {

@@ -267,6 +267,27 @@ void transport_check_unmap(struct transport *t, uint64_t icm, uint64_t bytes)
 	}
 }
 
+/* The pages of a fast registration are a consumer's, which may unmap them before it invalidates. */
+static bool has_lasting_pages(enum object_kind kind, const struct object *object)
+{
+	return object->run.filled &&
+	       (kind != KIND_MPT || !get(container_of(object, struct mpt, object)->entry, MPT_FAST));
+}
+
+void transport_visit_memory(struct transport *t, bool (*visit)(void *ctx, uint64_t bus))
+{
+	for (enum object_kind kind = 0; kind < KINDS; kind++) {
+		for (uint32_t slot = 0; slot < t->tables[kind].size; slot++) {
+			const struct object *object = t->tables[kind].slots[slot];
+
+			if (object && has_lasting_pages(kind, object) &&
+			    !visit(t->ctx, (be64toh(*object->run.entries) & ~MTT_FLAGS) +
+					   object->run.first_byte))
+				return;
+		}
+	}
+}
+
 /* Reported but not refused: real cards let mlx4 use the reserved domains. */
 void object_check_xrcd(struct transport *t, uint32_t xrcd)
 {

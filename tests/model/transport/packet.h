@@ -20,6 +20,7 @@
 #define PERMISSIVE_LID		0xffff
 #define MULTICAST_QPN		0xffffff
 #define PKEY_FULL_MEMBER	0x8000
+#define DEFAULT_PKEY		0xffff
 #define DEFAULT_GID_PREFIX	0xfe80000000000000ull
 
 enum lrh_field {

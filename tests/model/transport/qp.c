@@ -170,6 +170,9 @@ static void output_context(struct qp *qp, struct transport_command *cmd)
 	put(qp->context, QPC_RNR_RETRIES_LEFT, r->rnr_retries);
 	put(qp->context, QPC_SQ_COUNTER, qp->sq.next);
 	memcpy(mailbox + QP_MAILBOX_CONTEXT, qp->context, QPC_SIZE);
+	if (!qp->has_primary)
+		put(mailbox + QP_MAILBOX_CONTEXT, PRIMARY(PATH_SCHEDULE),
+		    qp->t->config.quirks.unset_schedule);
 	object_output(qp->t, cmd, mailbox, sizeof(mailbox));
 }
 

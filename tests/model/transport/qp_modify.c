@@ -154,8 +154,8 @@ static void follow_migration_state(struct qp *qp, enum migration_state before)
 		if (before != MIGRATION_MIGRATED && qp->has_alternate)
 			qp_migrate(qp);
 	} else if (!qp->has_alternate) {
-		tp_report(qp->t, RULE_MIGRATION_STATE, "QP %#x is rearmed with no alternate path",
-			  qp->object.number);
+		/* Only counted: programs ask for it, and real cards take it from mlx4. */
+		qp->t->stats->pathless_armings++;
 	}
 }
 
@@ -181,6 +181,8 @@ static uint8_t transit(struct qp *qp, const struct transport_command *cmd)
 
 	memcpy(qp->context, context, QPC_SIZE);
 	put(qp->context, QPC_STATE, step->to);
+	if (taken & TAKE_AT_RTR)
+		qp->has_primary = true;
 	if (taken & OPT_ALTERNATE && !qp_is_datagram(qp))
 		qp->has_alternate = true;
 	if (taken & OPT_MIGRATION)

@@ -93,6 +93,10 @@ static uint8_t set_up(struct transport *t, struct srq *srq)
 	if (fault)
 		return tp_refuse(t, STATUS_BAD_PARAMETER, RULE_BAD_CONTEXT, "SRQ %#x has %s",
 				 srq->object.number, fault);
+	/* An XRC SRQ may come before any QP of its domain; only it names a CQ. */
+	if (t->config.quirks.refuse_srq_domain && get(srq->context, SRQC_XRCD) &&
+	    !get(srq->context, SRQC_CQ))
+		return STATUS_BAD_PARAMETER;
 	object_check_xrcd(t, get(srq->context, SRQC_XRCD));
 	return run_load_buffer(t, &srq->object.run, &buffer);
 }

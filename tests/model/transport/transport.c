@@ -57,6 +57,7 @@ size_t transport_command_reads(uint16_t opcode)
 uint8_t transport_command(struct transport *t, struct transport_command *cmd)
 {
 	cmd->out_len = 0;
+	cmd->by_quirk = false;
 	if (!transport_has_command(cmd->opcode) ||
 	    cmd->op_modifier > commands[cmd->opcode].max_modifier)
 		return STATUS_BAD_OPCODE;
@@ -115,6 +116,11 @@ void transport_destroy(struct transport *t)
 	free(t->mpt_returned);
 	free(t->heap);
 	free(t);
+}
+
+void transport_set_quirks(struct transport *t, const struct transport_quirks *quirks)
+{
+	t->config.quirks = *quirks;
 }
 
 void tp_wake(struct transport *t)

@@ -55,6 +55,8 @@ struct transport_stats {
 	uint64_t send_wqes, recv_wqes, cqes, error_cqes;
 	uint64_t loopback_packets, lost_packets, retransmissions, rnr_naks;
 	uint64_t lso_wqes, checksum_wqes, inline_scatters;
+	uint64_t stale_vls;		/* QP1 packets on another VL than their SL maps to */
+	uint64_t pathless_armings;	/* migration armed with no alternate path */
 	uint64_t regions_by_page_shift[64];	/* handed over with an MTT run */
 };
 
@@ -74,6 +76,8 @@ struct transport_ops {
 	void (*transmit)(void *ctx, int port, const uint8_t *packet, size_t len);
 	/* Stores the group's member words (bit 30 and QP) in host order; returns how many. */
 	size_t (*multicast_members)(void *ctx, const uint8_t *gid, uint32_t *members);
+	/* Whether firmware takes this 256-byte MAD, which QP0 then does not get. May be NULL. */
+	bool (*keeps_smp)(void *ctx, int port, uint16_t source_lid, const uint8_t *mad);
 	/* RST2INIT_QP (true) and 2RST_QP (false), for the multicast table's checks. May be NULL. */
 	void (*qp_owned)(void *ctx, uint32_t qpn, bool owned);
 	/* rule is a name from report.c. */
@@ -113,6 +117,12 @@ enum transport_feature {
 	FEATURE_REMOTE_INVALIDATE = 1 << 10,
 };
 
+/* What a real card may do where no known driver has tried. A refusal is no violation. */
+struct transport_quirks {
+	uint64_t refuse_query_cq, refuse_cq_move, refuse_overrun_cq, refuse_srq_domain;
+	uint64_t unset_schedule;
+};
+
 /* What the card reported in QUERY_DEV_CAP and what the driver chose in INIT_HCA. */
 struct transport_config {
 	struct transport_table qpc, auxc, altc, rdmarc, cqc, srqc, dmpt, mtt;
@@ -139,6 +149,8 @@ struct transport_config {
 	uint32_t cqe_size;		/* the stride: 32, 64, 128 or 256 */
 	bool windows, checksums, check_av_port, big_endian_host;
 
+	struct transport_quirks quirks;
+
 	int num_ports;
 	struct transport_port *ports[TRANSPORT_PORTS];	/* ports[0] is port 1 */
 	struct transport_stats *stats;
@@ -157,6 +169,7 @@ struct transport_command {
 	const uint8_t *in;
 	uint8_t *out;		/* TRANSPORT_MAILBOX zeroed bytes */
 	size_t out_len;
+	bool by_quirk;		/* set if a quirk is why the opcode or modifier is unsupported */
 };
 
 /* NULL if memory is short. Both structures are copied. */
@@ -164,6 +177,7 @@ struct transport *transport_create(const struct transport_config *config,
 				   const struct transport_ops *ops, void *ctx);
 /* Forgets every object, with no DMA and no report. Takes NULL. */
 void transport_destroy(struct transport *t);
+void transport_set_quirks(struct transport *t, const struct transport_quirks *quirks);
 
 /*
  * The MPT, MTT, CQ, SRQ and QP commands, SYNC_TPT, CONF_SPECIAL_QP, DIAG_RPRT
@@ -184,6 +198,8 @@ void transport_blueflame_write(struct transport *t, uint32_t uar, uint32_t offse
 void transport_receive(struct transport *t, int port, const uint8_t *packet, size_t len);
 /* Puts a 256-byte MAD from firmware on the port's QP0, with source LID 0. */
 void transport_deliver_trap(struct transport *t, int port, const uint8_t *mad);
+/* Sends a 256-byte MAD from firmware to the QP0 of another port. */
+void transport_send_smp(struct transport *t, int port, uint16_t lid, const uint8_t *mad);
 
 /* Does a bounded amount of work. Returns when to call again: now, later or TRANSPORT_NEVER. */
 uint64_t transport_run(struct transport *t);
@@ -192,6 +208,10 @@ uint64_t transport_run(struct transport *t);
 void transport_check_unmap(struct transport *t, uint64_t icm, uint64_t bytes);
 /* Reports, and returns false, if a CQ still names the EQ. For HW2SW_EQ. */
 bool transport_check_eq_unused(struct transport *t, uint32_t eqn);
+/* The first page of each live queue and ordinary region, until visit() returns false. */
+void transport_visit_memory(struct transport *t, bool (*visit)(void *ctx, uint64_t bus));
+/* False if there is no such CQ. */
+bool transport_overrun_cq(struct transport *t, uint32_t cqn);
 /* Finds the first live CQ from *cqn on, and its EQ. */
 bool transport_next_cq(const struct transport *t, uint32_t *cqn, uint32_t *eqn);
 

@@ -62,6 +62,13 @@ static u32 config_peek(void *opaque, unsigned int offset, unsigned int size)
 	return le32toh(value);
 }
 
+static void config_poke(void *opaque, unsigned int offset, unsigned int size, u32 value)
+{
+	u32 little = htole32(value);
+
+	memcpy(((struct rig *)opaque)->config + offset, &little, size);
+}
+
 static void config_reset(void *opaque)
 {
 	struct rig *rig = opaque;
@@ -115,8 +122,8 @@ static struct rig *try_new(const char *options)
 					       options);
 	struct rig *rig = g_new0(struct rig, 1);
 	const struct hca_host host = {
-		rig, dma_read, dma_write, config_peek, config_reset, msix, intx, now, set_timer,
-		transmit, violation, trace,
+		rig, dma_read, dma_write, config_peek, config_poke, config_reset, msix, intx, now,
+		set_timer, transmit, violation, trace,
 	};
 
 	g_ptr_array_add(rigs, rig);
@@ -205,10 +212,8 @@ u32 rig_config_read(struct rig *rig, unsigned int offset, unsigned int size)
 
 void rig_config_write(struct rig *rig, unsigned int offset, unsigned int size, u32 value)
 {
-	u32 little = htole32(value);
-
 	if (hca_api.config_write(rig->hca, offset, size, value))
-		memcpy(rig->config + offset, &little, size);
+		config_poke(rig, offset, size, value);
 }
 
 const char *rig_control(struct rig *rig, const char *format, ...)

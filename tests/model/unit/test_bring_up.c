@@ -138,6 +138,17 @@ TEST(unmapping_may_cover_holes_but_mapping_stays_within_the_size)
 	rig_expect(rig, "icm-beyond-size");
 }
 
+TEST(only_what_was_mapped_is_unmapped)
+{
+	struct rig *rig = rig_fresh("");
+
+	assert_refused(rig, plain(rig, UNMAP_FA), "nothing-to-unmap");
+	assert_refused(rig, plain(rig_run_firmware(rig), UNMAP_ICM_AUX), "nothing-to-unmap");
+	rig_control(rig_map_tables(rig), "fail-command MAP_ICM 1");
+	assert_int_equal(map_one(rig, MAP_ICM, 2 * MIB, rig_alloc(PAGE), 0), 1);
+	assert_refused(rig, unmap(rig, 2 * MIB, 1), "nothing-to-unmap");
+}
+
 TEST(entry_sizes_are_those_of_real_cards)
 {
 	struct rig *rig = rig_run_firmware(rig_fresh(""));

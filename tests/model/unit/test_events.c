@@ -287,6 +287,7 @@ TEST(a_service_request_must_be_acknowledged)
 }
 
 enum { SW2HW_CQ = 0x16, HW2SW_CQ = 0x17, RST2INIT_QP = 0x19, TO_ERROR = 0x1e, TO_RESET = 0x21 };
+enum { QUERY_CQ = 0x18 };
 enum { CQN = 200, QPN = 100 };
 
 /* Flushes two receives of a UD QP into a CQ that holds one. */
@@ -333,6 +334,29 @@ TEST(an_event_may_come_after_its_queue_has_gone)
 	assert_int_equal(eqe[1], 0x04);
 	assert_int_equal(load32(eqe + 4) & 0xffffff, CQN);
 	assert_int_equal(rig_read32(rig, 0, ERROR_BUFFER), 0);
+}
+
+TEST(cq_commands_may_be_refused_from_any_moment_on)
+{
+	struct rig *rig = rig_open("");
+
+	overrun_a_cq(rig);
+	assert_ok(rig_boxed(rig, QUERY_CQ, CQN));
+	rig_control(rig, "set refuse-query-cq 1");
+	assert_int_equal(rig_boxed(rig, QUERY_CQ, CQN), 2);
+	rig_control(rig, "overrun %d", CQN);
+	assert_int_equal(rig_counter(rig, "events.CQ_ERROR"), 2);
+	rig_control_refused(rig, "overrun 201");
+}
+
+TEST(a_queue_is_kept_while_dma_may_go_on)
+{
+	struct rig *rig = rig_open("bus-master=stuck");
+
+	overrun_a_cq(rig);
+	rig_config_write(rig, 0x04, 2, 0x0002);
+	rig_revoke(load64(rig_memory(rig->tables[MTT] + rig->next_mtt - 8)));
+	rig_expect(rig_reset(rig), "freed-under-dma");
 }
 
 TEST(a_cq_overrun_may_kill_old_firmware)

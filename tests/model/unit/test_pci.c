@@ -216,12 +216,35 @@ TEST(queues_keep_out_of_the_eq_pages)
 	rig_expect(rig, "uar-shared-with-eqs");
 }
 
-TEST(function_level_reset_is_reported)
+static struct rig *reset_function(struct rig *rig)
+{
+	rig_config_write(rig, HCA_CAP_EXPRESS + 8, 2, 0x8000);
+	hca_api.reset(rig->hca);
+	rig->toggle = false;
+	return rig;
+}
+
+TEST(function_level_reset_is_no_substitute)
+{
+	struct rig *rig = rig_reset(reset_function(rig_open("")));
+
+	assert_ok(rig_boxed(rig, QUERY_FW, 0));
+	assert_int_equal(rig->violations->len, 0);
+	assert_ok(rig_boxed(reset_function(rig), QUERY_FW, 0));
+	rig_expect(rig, "function-level-reset");
+}
+
+TEST(firmware_may_die_before_its_first_command)
 {
 	struct rig *rig = rig_fresh("");
 
-	rig_config_write(rig, HCA_CAP_EXPRESS + 8, 2, 0x8000);
-	rig_expect(rig, "function-level-reset");
+	rig_control(rig, "fatal");
+	rig_post(rig, QUERY_FW, 0, 0, rig->outbox, 0);
+	rig_run(1000 * MS);
+	rig_read32(rig, 0, HCR_CONTROL);
+	assert_true(rig_read32(rig, 0, HCR_CONTROL) & GO);
+	assert_int_not_equal(rig_read32(rig, 0, ERROR_BUFFER), 0);
+	assert_ok(rig_boxed(rig_reset(rig), QUERY_FW, 0));
 }
 
 TEST(vital_product_data_names_the_card_and_sums_to_zero)

@@ -88,6 +88,7 @@ struct region *make_fast_region(struct node *n, uint32_t pages)
 {
 	struct region *r = prepare_entry(n);
 
+	n->next_mtt = roundup(n->next_mtt, stride_for(pages));
 	r->mtt = n->next_mtt * MTT_ENTRY_SIZE;
 	n->next_mtt += pages;
 	put(r->entry, MPT_STATUS, MPT_FREE);

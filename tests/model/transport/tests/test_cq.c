@@ -212,6 +212,26 @@ TEST(a_cq_overruns_by_its_record)
 	assert_int_equal(diag(&a, DIAG_CQ_OVERRUNS), 1);
 }
 
+static uint8_t move(const struct cq *cq)
+{
+	return command(&a, CMD_MODIFY_CQ, MOD_CQ_CHANGE_EQ, cq->number, cq->context);
+}
+
+TEST(a_cq_may_be_refused_another_eq)
+{
+	struct cq *healthy = make_cq(&a, 2), *overrun = make_cq(&a, 2);
+
+	complete(qp_on(overrun), 4);
+	assert_int_equal(move(overrun), STATUS_OK);
+	transport_set_quirks(a.t, &(struct transport_quirks){ .refuse_overrun_cq = true });
+	assert_int_equal(move(overrun), STATUS_BAD_STATE);
+	assert_int_equal(move(healthy), STATUS_OK);
+	transport_set_quirks(a.t, &(struct transport_quirks){ .refuse_cq_move = true });
+	assert_int_equal(move(healthy), STATUS_BAD_OPCODE);
+	assert_int_equal(command(&a, CMD_MODIFY_CQ, MOD_CQ_MODERATE, healthy->number,
+				 healthy->context), STATUS_OK);
+}
+
 TEST(a_resize_leaves_a_marker_and_a_ring_of_old_entries)
 {
 	struct qp *qp = qp_on(make_cq(&a, 3));

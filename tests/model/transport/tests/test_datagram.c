@@ -177,6 +177,17 @@ TEST(a_mad_goes_to_the_special_qp_or_is_dropped)
 	assert_memory_equal(smi.far->data + GRH_SIZE, gsi.near->data, MAD_SIZE);
 }
 
+TEST(a_qp1_packet_on_a_stale_lane_is_counted)
+{
+	struct pair gsi = make_special_pair(1);
+
+	exchange(gsi, mad_of(1, b.ports[0].lid, gsi.near));
+	assert_int_equal(a.stats.stale_vls, 0);
+	memset(a.ports[0].sl_to_vl, 7, sizeof(a.ports[0].sl_to_vl));
+	exchange(gsi, mad_of(1, b.ports[0].lid, gsi.near));
+	assert_int_equal(a.stats.stale_vls, 1);
+}
+
 TEST(a_raw_header_must_agree_with_its_wqe)
 {
 	static const uint32_t faults[][2] = {

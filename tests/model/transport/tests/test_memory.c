@@ -47,6 +47,17 @@ TEST(a_region_needs_its_icm)
 	expect_violation("memory.1-icm-unmapped");
 }
 
+TEST(a_region_may_be_empty)
+{
+	struct region *r = prepare_region(&b, MTU, ALL_RIGHTS);
+
+	put(r->entry, MPT_LENGTH, 0);
+	put(r->entry, MPT_MTT_LOW, 0);
+	assert_int_equal(hand_over(&b, r), STATUS_OK);
+	assert_false(can_write(r->key, r->start, 1));
+	assert_int_equal(take_back(&b, r), STATUS_OK);
+}
+
 TEST(a_live_entry_is_cached_and_must_not_be_written)
 {
 	struct region *r = make_region(&b, MTU, ALL_RIGHTS);
@@ -279,6 +290,28 @@ TEST(bad_fast_registrations_are_refused)
 	post(make_pair(SERVICE_RC, 1).y, fast_register_of(r, 1));
 	expect_refused(fast_register_of(r, 1), SYNDROME_BIND);
 	expect_refused(invalidate_of(make_region(&b, 1, ALL_RIGHTS)->key), SYNDROME_BIND);
+}
+
+TEST(only_a_list_that_starts_its_page_may_end_it)
+{
+	struct qp *qp = make_pair(SERVICE_RC, 1).x;
+	struct wqe w = fast_register_of(make_fast_region(&a, 1), 1);
+
+	post(qp, fast_register_of(make_fast_region(&a, 511), 511));
+	expect_no_violation();
+	put(w.raw, FAST_LIST, get(w.raw, FAST_LIST) + ICM_PAGE - CHUNK);
+	post(qp, w);
+	expect_violation("memory.10-list-at-page-end");
+}
+
+TEST(a_fast_run_is_aligned_to_its_rounded_size)
+{
+	struct region *r = make_fast_region(&a, 12);
+
+	take_back(&a, r);
+	put(r->entry, MPT_MTT_LOW, r->mtt + 8 * MTT_ENTRY_SIZE);
+	assert_int_equal(hand_over(&a, r), STATUS_OK);
+	expect_violation("memory.10-run-misaligned");
 }
 
 static struct wqe bind_of(struct region *window, const struct region *r, uint64_t length)

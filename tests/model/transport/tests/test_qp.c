@@ -112,9 +112,52 @@ TEST(doubtful_qp_contexts_are_reported)
 	put(qp->context, QPC_SRQN, make_srq(&a, NULL)->number);
 	start_qp(qp);
 	expect_violation("queues.4-srq-credits");
-	put(qp->context, QPC_MIGRATION, MIGRATION_REARM);
-	modify(qp, CMD_RTS2RTS_QP, OPT_MIGRATION);
-	expect_violation("queues.4-migration-state");
+}
+
+TEST(rearming_with_no_alternate_path_is_only_counted)
+{
+	struct pair p = prepare_pair(SERVICE_RC, MTU);
+
+	start_qp(p.y);
+	assert_int_equal(modify(p.x, CMD_RST2INIT_QP, 0), STATUS_OK);
+	assert_int_equal(modify(p.x, CMD_INIT2RTR_QP, 0), STATUS_OK);
+	put(p.x->context, QPC_MIGRATION, MIGRATION_REARM);
+	assert_int_equal(modify(p.x, CMD_RTR2RTS_QP, OPT_MIGRATION), STATUS_OK);
+	assert_int_equal(a.stats.pathless_armings, 1);
+	post(p.x, rdma_of(WQE_WRITE, p, MTU));
+	expect_cqe(p.x, true, WQE_WRITE);
+	assert_int_equal(query(p.x, QPC_MIGRATION), MIGRATION_REARM);
+	assert_int_equal(a.events, 0);
+}
+
+TEST(the_schedule_byte_means_nothing_before_rtr)
+{
+	struct qp *failed = prepare_qp(&a, SERVICE_UD), *started = make_ud(&a);
+
+	transport_set_quirks(a.t, &(struct transport_quirks){ .unset_schedule = 0x5a });
+	assert_int_equal(modify(failed, CMD_RST2INIT_QP, 0), STATUS_OK);
+	assert_int_equal(query(failed, PRIMARY(PATH_SCHEDULE)), 0x5a);
+	assert_int_equal(modify(failed, CMD_2ERR_QP, 0), STATUS_OK);
+	assert_int_equal(query(failed, PRIMARY(PATH_SCHEDULE)), 0x5a);
+	assert_int_equal(query(started, PRIMARY(PATH_SCHEDULE)), SCHEDULE_DATA);
+}
+
+static uint8_t make_srq_in(uint32_t domain, uint32_t cqn)
+{
+	struct srq *srq = prepare_srq(&a);
+
+	put(srq->context, SRQC_XRCD, domain);
+	put(srq->context, SRQC_CQ, cqn);
+	return command(&a, CMD_SW2HW_SRQ, 0, srq->number, srq->context);
+}
+
+TEST(an_ordinary_srq_may_be_refused_a_domain)
+{
+	assert_int_equal(make_srq_in(4, 0), STATUS_OK);
+	transport_set_quirks(a.t, &(struct transport_quirks){ .refuse_srq_domain = true });
+	assert_int_equal(make_srq_in(4, 0), STATUS_BAD_PARAMETER);
+	assert_int_equal(make_srq_in(0, 0), STATUS_OK);
+	assert_int_equal(make_srq_in(5, make_cq(&a, 1)->number), STATUS_OK);
 }
 
 TEST(the_ring_with_the_larger_stride_comes_first)
