@@ -267,6 +267,23 @@ bool dataplane_open(struct hca *hca)
 	return hca->dataplane->transport;
 }
 
+static bool chunks_ready(struct hca *hca, const struct command *command)
+{
+	static const u16 handed_over_by[ICM_TABLES] = {
+		[ICM_QPC] = CMD_RST2INIT_QP, [ICM_AUXC] = CMD_RST2INIT_QP,
+		[ICM_ALTC] = CMD_RST2INIT_QP, [ICM_RDMARC] = CMD_RST2INIT_QP,
+		[ICM_QP_CMPT] = CMD_RST2INIT_QP, [ICM_DMPT] = CMD_SW2HW_MPT,
+		[ICM_CQC] = CMD_SW2HW_CQ, [ICM_CQ_CMPT] = CMD_SW2HW_CQ,
+		[ICM_SRQC] = CMD_SW2HW_SRQ, [ICM_SRQ_CMPT] = CMD_SW2HW_SRQ,
+	};
+
+	for (enum icm_table_id id = 0; id < ICM_TABLES; id++)
+		if (handed_over_by[id] == command->opcode &&
+		    !icm_chunk_ready(hca, id, command->in_modifier % icm_table(hca, id)->entries))
+			return false;
+	return true;
+}
+
 static enum status execute(struct hca *hca, struct command *command)
 {
 	struct transport_command request = {
@@ -284,6 +301,8 @@ static enum status execute(struct hca *hca, struct command *command)
 	if (diagnostics && command->in_modifier && !hca->card.port_diagnostics)
 		return refuse(hca, STATUS_BAD_PARAMETER, "command-not-offered",
 			      "DIAG_RPRT for one port");
+	if (!chunks_ready(hca, command))
+		return STATUS_NO_ICM;
 
 	transport_set_quirks(hca->dataplane->transport, &hca->dataplane->quirks);
 	hca->dataplane->command = command;

@@ -315,6 +315,8 @@ static enum status check_number(struct hca *hca, u32 eqn)
 		return refuse(hca, STATUS_BAD_STATE, "eq-number", "EQ %u is in use", eqn);
 	if (!icm_mapped(hca, ICM_EQC, eqn, 1) || !icm_mapped(hca, ICM_EQ_CMPT, eqn, 1))
 		return refuse(hca, STATUS_NO_ICM, "eq-not-mapped", "EQC or cMPT of EQ %u", eqn);
+	if (!icm_chunk_ready(hca, ICM_EQC, eqn) || !icm_chunk_ready(hca, ICM_EQ_CMPT, eqn))
+		return STATUS_NO_ICM;
 	return STATUS_OK;
 }
 

@@ -11,6 +11,8 @@
 #define ICM_PER_AUX_PAGE	(PAGE_BYTES / 8 * PAGE_BYTES)
 /* Fills firmware's own entries. As an MTT entry it is absent, as a dMPT entry not valid. */
 #define PATTERN			0xf6
+/* What mlx4 maps and unmaps at a time. */
+#define CHUNK_BYTES		(64 * PAGE_BYTES)
 
 struct icm_page {
 	u64 bus;
@@ -23,6 +25,7 @@ struct icm {
 	GHashTable *pages;	/* ICM page number to struct icm_page */
 	u64 page_count;
 	struct icm_table tables[ICM_TABLES];
+	u64 needs_chunks, refuse_small_unmaps;
 };
 
 struct icm_table *icm_table(const struct hca *hca, enum icm_table_id id)
@@ -92,6 +95,18 @@ bool icm_mapped(struct hca *hca, enum icm_table_id id, u64 index, u64 count)
 		if (!page_of(hca, at))
 			return false;
 	return true;
+}
+
+bool icm_chunk_ready(struct hca *hca, enum icm_table_id id, u64 index)
+{
+	const struct icm_table *table = icm_table(hca, id);
+	u64 count = MIN(CHUNK_BYTES / table->entry_bytes, table->entries);
+
+	/* An entry that is itself missing is the caller's to report. */
+	if (!hca->icm->needs_chunks || !icm_mapped(hca, id, index, 1))
+		return true;
+	index -= index % count;
+	return icm_mapped(hca, id, index, MIN(count, table->entries - index));
 }
 
 static bool transfer(struct hca *hca, enum icm_table_id id, u64 index, u8 *data, size_t length,
@@ -293,6 +308,9 @@ static enum status unmap_icm(struct hca *hca, struct command *command)
 	if (command->in_value % PAGE_BYTES)
 		return refuse(hca, STATUS_BAD_PARAMETER, "reserved-bits",
 			      "UNMAP_ICM of %#" PRIx64, command->in_value);
+	if (hca->icm->refuse_small_unmaps && hca->stage == STAGE_OPEN &&
+	    (command->in_value | count * PAGE_BYTES) % CHUNK_BYTES)
+		return STATUS_BAD_PARAMETER;
 	if (dataplane(hca))
 		transport_check_unmap(dataplane(hca), command->in_value, count * PAGE_BYTES);
 	remove_range(hca, command->in_value >> PAGE_SHIFT, count);
@@ -318,6 +336,10 @@ static void create(struct hca *hca)
 	hca->icm->pages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	counter_expose(hca, &hca->icm->page_count, "pages.icm");
 	commands_register(hca, commands, ARRAY_SIZE(commands));
+	setting_register(hca, "icm-needs-chunks", &hca->icm->needs_chunks, 1,
+			 "the 256 KiB around a context must be backed");
+	setting_register(hca, "refuse-small-unmaps", &hca->icm->refuse_small_unmaps, 1,
+			 "after INIT_HCA, UNMAP_ICM takes only whole chunks of 256 KiB");
 }
 
 static void drop_pins(void *key, void *page, void *unused)

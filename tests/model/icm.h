@@ -70,6 +70,9 @@ bool icm_mapped(struct hca *hca, enum icm_table_id id, u64 index, u64 count);
 bool icm_read(struct hca *hca, enum icm_table_id id, u64 index, void *data, size_t length);
 bool icm_write(struct hca *hca, enum icm_table_id id, u64 index, const void *data, size_t length);
 
+/* False if firmware insists on the whole chunk around an entry, and that has a hole. */
+bool icm_chunk_ready(struct hca *hca, enum icm_table_id id, u64 index);
+
 /* UNMAP_ICM over a pinned entry is a violation. Pins nest; CLOSE_HCA drops them all. */
 void icm_pin(struct hca *hca, enum icm_table_id id, u64 index, u64 count);
 void icm_unpin(struct hca *hca, enum icm_table_id id, u64 index, u64 count);

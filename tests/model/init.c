@@ -264,6 +264,8 @@ static enum status check_table(struct hca *hca, enum icm_table_id id)
 	if (!icm_mapped(hca, id, 0, table->reserved))
 		return refuse(hca, STATUS_NO_ICM, "reserved-not-mapped",
 			      "the first %" PRIu64 " entries of %s", table->reserved, table->name);
+	if (table->reserved && !icm_chunk_ready(hca, id, table->reserved - 1))
+		return STATUS_NO_ICM;
 	if (table->base + extent(hca, id) > icm_declared_bytes(hca))
 		violation(hca, "icm-beyond-size", "%s ends past the size of SET_ICM_SIZE",
 			  table->name);

@@ -47,6 +47,39 @@ case_port_1_ethernet() {
 		grep -q Ethernet /sys/class/infiniband/mlx4_0/ports/1/link_layer
 }
 
+# A setting that mlx4 trips over would describe a card that does not exist.
+OBJECTIONS=(
+	bus-master=stuck slow-release=1 eq-overflow=fatal refuse-query-eq=1 refuse-query-cq=1
+	refuse-cq-move=1 refuse-overrun-cq=1 refuse-late-sw2hw-eq=1 refuse-late-hw2sw-eq=1
+	lone-command-eq=refused mcg-needs-all=init refuse-srq-domain=1 unset-schedule=255 secure-host=1
+	icm-needs-chunks=1 refuse-small-unmaps=1
+)
+
+# objecting NAME=VALUE...: from the load to the unload, and no command may fail.
+objecting() {
+	local setting before=() failed result
+	for setting; do
+		before+=("${setting%=*} $(hca-ctl get "${setting%=*}")")
+		both set "${setting%=*}" "${setting#*=}" || return
+	done
+	failed=$(both get failed-commands)
+	start 1 && traffic 1 &&
+		"$LAB_BIN/verbs-test" mlx4_0:1 mlx4_1:1 state.query srq.shared_by_two xrc.two_srqs \
+			cq.moderation cq.overrun &&
+		lab-sm stop && lab-driver unload mlx4 && [ "$(both get failed-commands)" = "$failed" ]
+	result=$?
+	for setting in "${before[@]}"; do
+		both set "${setting% *}" "${setting#* }"
+	done
+	return $result
+}
+
+case_objections() { objecting "${OBJECTIONS[@]}"; }
+case_objections_cx2() { both card cx2 && both set max-vls-at-4k 8 && case_objections; }
+case_other_objections() {
+	objecting bus-master=pending slow-release=1 lone-command-eq=silent mcg-needs-all=write eq-overflow=silent
+}
+
 # logs PATTERN EVENT...
 logs() {
 	dmesg -C

@@ -79,6 +79,25 @@ test_an_oversized_bar_stays_unassigned() {
 	done
 }
 
+test_a_bar_that_does_not_decode_reads_as_all_ones() {
+	local chip_id=$(($(head -c 18 $DEVICE/resource) + 0xf0014))
+	setpci -s $ADDRESS COMMAND=2
+	[ "$(busybox devmem $chip_id 32)" = 0xF5010000 ] || fail "the card does not answer"
+	setpci -s $ADDRESS COMMAND=0
+	[ "$(busybox devmem $chip_id 32)" = 0xFFFFFFFF ] || fail "it is not all ones"
+}
+
+test_a_reset_through_sysfs_reaches_the_card() {
+	local method before
+	for method in flr bus; do
+		before=$(ctl get hard-resets)
+		echo $method >$DEVICE/reset_method
+		echo 1 >$DEVICE/reset
+		[ "$(ctl get hard-resets)" = $((before + 1)) ] || fail "$method did not reset it"
+	done
+	echo default >$DEVICE/reset_method
+}
+
 # QUERY_FW, with its mailbox in the second MiB: memory, but not mapped for the card.
 test_the_iommu_refuses_dma_and_the_model_hears_of_it() {
 	ctl waive dma-fault command-before-reset

@@ -5,7 +5,7 @@
 
 enum { COMMAND_WORD = 0x04, BAR_0 = 0x10, DEVICE_STATUS = HCA_CAP_EXPRESS + 0x0a };
 enum { MEMORY = 2, MASTER = 4, TRANSACTIONS_PENDING = 0x20 };
-enum { COMMAND_EVENTS = 1 << 0x0a, OTHER_EQ = 29 };
+enum { COMMAND_EVENTS = 1 << 0x0a, OTHER_EQ = 29, SW2HW_CQ = 0x16 };
 
 static struct rig *told_to_stop(const char *options)
 {
@@ -154,18 +154,61 @@ TEST(an_overflow_may_be_silent_or_fatal)
 	assert_int_equal(*rig_outbox(rig) >> 4, 0);
 }
 
+static u8 unmap(struct rig *rig, enum table table, u64 page, u32 count)
+{
+	return rig_command(rig, UNMAP_ICM, 0, count, rig_icm_address(table) + page * PAGE, 0);
+}
+
+static void back(struct rig *rig, enum table table, u64 page)
+{
+	rig_block(rig_inbox(rig), 0, rig_icm_address(table) + page * PAGE, rig_alloc(PAGE), 0);
+	assert_ok(rig_boxed(rig, MAP_ICM, 1));
+}
+
+static u8 make_cq(struct rig *rig, u32 cqn)
+{
+	u8 *box = rig_memory(rig->inbox);
+
+	rig_eq_context(rig, 1, RIG_EQ);
+	store32(box, 0);
+	store64(box + 0x38, rig_alloc(PAGE));
+	return rig_boxed(rig, SW2HW_CQ, cqn);
+}
+
+TEST(icm_may_be_needed_in_whole_chunks)
+{
+	struct rig *rig = rig_mapped("icm-needs-chunks=1");
+
+	assert_ok(unmap(rig, QPC, 63, 2));
+	assert_int_equal(rig_init_hca(rig), 0x0c);
+	back(rig, QPC, 63);
+	assert_ok(rig_init_hca(rig));
+
+	/* This table has 16 pages. */
+	assert_ok(unmap(rig_start_events(rig), CQC, 15, 2));
+	assert_int_equal(make_cq(rig, 200), 0x0c);
+	back(rig, CQC, 15);
+	assert_ok(make_cq(rig, 200));
+}
+
+TEST(icm_may_go_back_only_in_whole_chunks)
+{
+	struct rig *rig = rig_mapped("refuse-small-unmaps=1");
+
+	assert_ok(unmap(rig, MTT, 255, 1));
+	assert_ok(rig_init_hca(rig));
+	assert_int_equal(unmap(rig, MTT, 64, 1), 3);
+	assert_int_equal(unmap(rig, MTT, 65, 64), 3);
+	assert_int_equal(rig_counter(rig, "pages.icm"), TABLES * 256 - 1);
+	assert_ok(unmap(rig, MTT, 64, 64));
+}
+
 static struct rig *without_the_last_groups(const char *options)
 {
 	struct rig *rig = rig_mapped(options);
 
-	assert_ok(rig_command(rig, UNMAP_ICM, 0, 1, rig_icm_address(MCG) + 7 * PAGE, 0));
+	assert_ok(unmap(rig, MCG, 7, 1));
 	return rig;
-}
-
-static void back_the_last_groups(struct rig *rig)
-{
-	rig_block(rig_inbox(rig), 0, rig_icm_address(MCG) + 7 * PAGE, rig_alloc(PAGE), 0);
-	assert_ok(rig_boxed(rig, MAP_ICM, 1));
 }
 
 TEST(the_whole_multicast_table_may_be_needed)
@@ -173,14 +216,14 @@ TEST(the_whole_multicast_table_may_be_needed)
 	struct rig *rig = without_the_last_groups("mcg-needs-all=init");
 
 	assert_int_equal(rig_init_hca(rig), 0x0c);
-	back_the_last_groups(rig);
+	back(rig, MCG, 7);
 	assert_ok(rig_init_hca(rig));
 
 	rig = without_the_last_groups("mcg-needs-all=write");
 	assert_ok(rig_init_hca(rig));
 	rig_inbox(rig);
 	assert_int_equal(rig_boxed(rig, WRITE_MCG, 0), 0x0c);
-	back_the_last_groups(rig);
+	back(rig, MCG, 7);
 	rig_inbox(rig);
 	assert_ok(rig_boxed(rig, WRITE_MCG, 0));
 }
