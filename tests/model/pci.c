@@ -503,7 +503,8 @@ static bool check_idle(struct hca *hca, char **argv, GString *reply)
 	check_stopped(hca);
 	if (hca->pci->owned)
 		violation(hca, "ownership-not-released", "no driver should hold the device now");
-	if (!hca->pci->owned && !bag_pages(hca, BAG_FIRMWARE))
+	if (!hca->pci->owned && hca_now(hca) >= hca->pci->release_ends &&
+	    !bag_pages(hca, BAG_FIRMWARE))
 		return true;
 	g_string_assign(reply, "a driver still holds the adapter");
 	return false;

@@ -58,6 +58,7 @@ TEST(a_release_of_ownership_may_take_a_second)
 	rig_write32(rig, 0, OWNERSHIP, 0);
 	rig_run(800 * MS);
 	assert_int_not_equal(rig_read32(rig, 0, OWNERSHIP), 0);
+	rig_control_refused(rig, "check-idle");
 	rig_run(200 * MS);
 	assert_int_equal(rig_read32(rig, 0, OWNERSHIP), 0);
 }

@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""What the tests of unproven firmware behaviour share."""
+import time
+from contextlib import ExitStack, contextmanager
+
+import card
+from support.process import eventually
+
+
+@contextmanager
+def settings(port, *words):
+    """Each word is NAME=VALUE, or NAME for 1."""
+    with ExitStack() as stack:
+        for name, _, value in (word.partition("=") for word in words):
+            before = port.adapter.control("get", name).strip()
+            stack.enter_context(port.adapter.setting(name, value or 1, before))
+        yield
+
+
+@contextmanager
+def no_reset(port, log):
+    with port.adapter.growth() as grown:
+        yield grown
+    assert grown["resets"] == 0 and not log.lines(card.FAILED)
+
+
+@contextmanager
+def one_reset(a, b):
+    """The block fails adapter b."""
+    card.forgive_failures(a, b)
+    before = b.adapter.get("resets")
+    yield lambda: b.adapter.get("resets") > before
+    card.failures.append(time.monotonic())
+    eventually(lambda: b.adapter.get("resets") > before, "the reset", card.PATIENCE)
+    card.works_again(a, b)
+    assert b.adapter.get("resets") == before + 1
+
+
+def listing(port, command):
+    """The model's eqs or cqs, each as a dictionary."""
+    return [{name: int(value, 0) for name, value in (word.split("=") for word in line.split())}
+            for line in port.adapter.control(command).splitlines()]
