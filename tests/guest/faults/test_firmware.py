@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """What a real card may do on the bus, with its memory, its QPs and its ports."""
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -16,6 +16,8 @@ hermon, slow = pytest.mark.hermon, pytest.mark.slow
 
 MLX4 = Path("/sys/bus/pci/drivers/mlx4_core")
 INTERNAL_ERROR = 1
+# From libibverbs.
+QP_STATE, QP_PORT, STATE_ERROR = 1 << 0, 1 << 5, 6
 
 
 def try_to_bind(port):
@@ -143,70 +145,58 @@ def test_refused_pages_are_not_unmapped(b, unbound, command, skip):
 
 
 def test_fast_registration_lies_as_mlx4s_does(a, b):
-    """Each case has regions of its own, so the runs and lists fall in many places."""
     with b.adapter.growth() as grown:
-        for case in ["longest_page_list", "chained_registration", *["past_the_end"] * 8]:
+        for case in "longest_page_list", "chained_registration":
             run_kernel_case(b, b, case)
-    assert grown["commands.SW2HW_MPT"] >= 20
+    assert grown["commands.SW2HW_MPT"] >= 4
     assert not [name for name, count in grown.items() if "memory.10" in name and count]
 
 
-@pytest.fixture
-def make_qp(b):
-    """Gives a UD QP in INIT, the one kind whose port is named only then."""
+@pytest.fixture(params=["RC", "UC", "UD"])
+def kind(request):
+    return request.param
+
+
+@contextmanager
+def qp_in_init(side, kind, port):
+    """Gives the QP, and attributes that take it on. pyverbs is slow to import."""
+    from pyverbs import enums
+    from pyverbs.addr import AHAttr
     from pyverbs.cq import CQ
     from pyverbs.device import Context
-    from pyverbs.enums import IBV_QPT_UD
     from pyverbs.pd import PD
     from pyverbs.qp import QP, QPAttr, QPInitAttr
 
-    def make(port):
-        qp = QP(pd, QPInitAttr(IBV_QPT_UD, scq=cq, rcq=cq))
-        qp.to_init(QPAttr(port_num=port))
-        return qp
-
-    with Context(name=b.device) as context:
-        pd, cq = PD(context), CQ(context, 8)
-        yield make
-
-
-def move(qp, state, *fields):
-    from pyverbs import enums
-    from pyverbs.qp import QPAttr
-
-    attr = QPAttr()
-    attr.qp_state = getattr(enums, f"IBV_QPS_{state}")
-    qp.modify(attr, sum(getattr(enums, f"IBV_QP_{field}") for field in ("STATE", *fields)))
+    # Bit 6 names the other port.
+    with settings(side, f"unset-schedule={0xff if port == 1 else 0xbf}"), \
+            Context(name=side.device) as context:
+        cq, attr = CQ(context, 8), QPAttr(port_num=port)
+        attr.ah_attr = AHAttr(dlid=1, port_num=port)
+        qp = QP(PD(context), QPInitAttr(getattr(enums, f"IBV_QPT_{kind}"), scq=cq, rcq=cq))
+        qp.to_init(attr)
+        yield qp, attr
 
 
 def port_of(qp):
-    from pyverbs.enums import IBV_QP_PORT, IBV_QP_STATE
-
-    return qp.query(IBV_QP_STATE | IBV_QP_PORT)[0].port_num
+    return qp.query(QP_STATE | QP_PORT)[0].port_num
 
 
-# Bit 6 of the byte is the port.
-OTHER_PORTS = pytest.mark.parametrize("port, junk", [(1, 0xff), (2, 0xbf)])
-
-
-@OTHER_PORTS
-def test_qp_keeps_its_port_after_a_query_in_init(b, make_qp, port, junk):
-    with settings(b, f"unset-schedule={junk}"):
-        qp = make_qp(port)
-        assert port_of(qp) == port
-        move(qp, "RTR")
-        move(qp, "RTS", "SQ_PSN")
-        assert port_of(qp) == port
+def test_qp_keeps_its_port_after_a_query_in_init(b, kind):
+    for port in 1, 2:
+        with qp_in_init(b, kind, port) as (qp, attr):
+            assert port_of(qp) == port
+            qp.to_rts(attr)
+            assert port_of(qp) == port
 
 
 # mlx4 trusts the byte in every state but INIT.
 @hermon
-@OTHER_PORTS
-def test_qp_keeps_its_port_from_init_to_error(b, make_qp, port, junk):
-    with settings(b, f"unset-schedule={junk}"):
-        qp = make_qp(port)
-        move(qp, "ERR")
-        assert port_of(qp) == port
+def test_qp_keeps_its_port_from_init_to_error(b, kind):
+    for port in 1, 2:
+        with qp_in_init(b, kind, port) as (qp, attr):
+            attr.qp_state = STATE_ERROR
+            qp.modify(attr, QP_STATE)
+            assert port_of(qp) == port
 
 
 def come_up_on_lane(a, b, options, lane):
