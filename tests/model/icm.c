@@ -11,6 +11,8 @@
 #define ICM_PER_AUX_PAGE	(PAGE_BYTES / 8 * PAGE_BYTES)
 /* Fills firmware's own entries. As an MTT entry it is absent, as a dMPT entry not valid. */
 #define PATTERN			0xf6
+/* What mlx4 maps and unmaps at a time. */
+#define CHUNK_BYTES		(64 * PAGE_BYTES)
 
 struct icm_page {
 	u64 bus;
@@ -23,6 +25,7 @@ struct icm {
 	GHashTable *pages;	/* ICM page number to struct icm_page */
 	u64 page_count;
 	struct icm_table tables[ICM_TABLES];
+	u64 needs_chunks, refuse_small_unmaps;
 };
 
 struct icm_table *icm_table(const struct hca *hca, enum icm_table_id id)
@@ -60,6 +63,17 @@ bool icm_lookup(const struct hca *hca, u64 address, u64 *bus)
 	return page;
 }
 
+void icm_visit_pages(struct hca *hca, address_visitor visit)
+{
+	GHashTableIter pages;
+	void *page;
+
+	g_hash_table_iter_init(&pages, hca->icm->pages);
+	while (g_hash_table_iter_next(&pages, NULL, &page))
+		if (!visit(hca, ((struct icm_page *)page)->bus))
+			return;
+}
+
 static u64 address_of(const struct hca *hca, enum icm_table_id id, u64 index)
 {
 	return icm_table(hca, id)->base + index * icm_table(hca, id)->entry_bytes;
@@ -81,6 +95,18 @@ bool icm_mapped(struct hca *hca, enum icm_table_id id, u64 index, u64 count)
 		if (!page_of(hca, at))
 			return false;
 	return true;
+}
+
+bool icm_chunk_ready(struct hca *hca, enum icm_table_id id, u64 index)
+{
+	const struct icm_table *table = icm_table(hca, id);
+	u64 count = MIN(CHUNK_BYTES / table->entry_bytes, table->entries);
+
+	/* An entry that is itself missing is the caller's to report. */
+	if (!hca->icm->needs_chunks || !icm_mapped(hca, id, index, 1))
+		return true;
+	index -= index % count;
+	return icm_mapped(hca, id, index, MIN(count, table->entries - index));
 }
 
 static bool transfer(struct hca *hca, enum icm_table_id id, u64 index, u8 *data, size_t length,
@@ -204,6 +230,8 @@ static enum status unmap_aux(struct hca *hca, struct command *command)
 	if (icm_pages(hca))
 		return refuse(hca, STATUS_BAD_STAGE, "unmap-order",
 			      "UNMAP_ICM_AUX with %" PRIu64 " pages of ICM mapped", icm_pages(hca));
+	if (!bag_pages(hca, BAG_AUXILIARY))
+		return refuse(hca, STATUS_BAD_STAGE, "nothing-to-unmap", "UNMAP_ICM_AUX");
 	bag_check(hca, BAG_AUXILIARY);
 	bag_empty(hca, BAG_AUXILIARY);
 	return STATUS_OK;
@@ -244,41 +272,51 @@ static void remove_page(struct hca *hca, u64 number)
 {
 	u64 address = number << PAGE_SHIFT;
 	struct icm_page *page = page_of(hca, address);
-	u8 probe;
 
 	if (!page)
 		return;
 	if (page->pins)
 		violation(hca, "icm-in-use", "UNMAP_ICM of live entries at %#" PRIx64, address);
-	if (dma_enabled(hca) && !hca->host.dma_read(hca->host.opaque, page->bus, &probe, 1))
+	if (dma_enabled(hca) && !dma_reaches(hca, page->bus))
 		violation(hca, "page-taken-back", "ICM page %#" PRIx64 " was freed early", address);
 	page_give_back(hca, page->bus);
 	g_hash_table_remove(hca->icm->pages, KEY(address >> PAGE_SHIFT));
 	hca->icm->page_count--;
 }
 
-static enum status unmap_icm(struct hca *hca, struct command *command)
+/* The range may be vast and mostly holes, so walk whichever is shorter. */
+static void remove_range(struct hca *hca, u64 first, u64 count)
 {
 	g_autoptr(GList) mapped = NULL;
-	u64 first = command->in_value >> PAGE_SHIFT, count = command->in_modifier;
 	const GList *link;
 
-	if (command->in_value % PAGE_BYTES)
-		return refuse(hca, STATUS_BAD_PARAMETER, "reserved-bits",
-			      "UNMAP_ICM of %#" PRIx64, command->in_value);
-	if (dataplane(hca))
-		transport_check_unmap(dataplane(hca), command->in_value, count * PAGE_BYTES);
-
-	/* The range may be vast and mostly holes, so walk whichever is shorter. */
 	if (count <= icm_pages(hca)) {
 		for (u64 i = 0; i < count; i++)
 			remove_page(hca, first + i);
-		return STATUS_OK;
+		return;
 	}
 	mapped = g_hash_table_get_keys(hca->icm->pages);
 	for (link = mapped; link; link = link->next)
 		if (GPOINTER_TO_SIZE(link->data) - first < count)
 			remove_page(hca, GPOINTER_TO_SIZE(link->data));
+}
+
+static enum status unmap_icm(struct hca *hca, struct command *command)
+{
+	u64 count = command->in_modifier, before = icm_pages(hca);
+
+	if (command->in_value % PAGE_BYTES)
+		return refuse(hca, STATUS_BAD_PARAMETER, "reserved-bits",
+			      "UNMAP_ICM of %#" PRIx64, command->in_value);
+	if (hca->icm->refuse_small_unmaps && hca->stage == STAGE_OPEN &&
+	    (command->in_value | count * PAGE_BYTES) % CHUNK_BYTES)
+		return STATUS_BAD_PARAMETER;
+	if (dataplane(hca))
+		transport_check_unmap(dataplane(hca), command->in_value, count * PAGE_BYTES);
+	remove_range(hca, command->in_value >> PAGE_SHIFT, count);
+	if (icm_pages(hca) == before)
+		return refuse(hca, STATUS_NO_ICM, "nothing-to-unmap",
+			      "UNMAP_ICM of %" PRIu64 " pages at %#" PRIx64, count, command->in_value);
 	return STATUS_OK;
 }
 
@@ -298,6 +336,10 @@ static void create(struct hca *hca)
 	hca->icm->pages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	counter_expose(hca, &hca->icm->page_count, "pages.icm");
 	commands_register(hca, commands, ARRAY_SIZE(commands));
+	setting_register(hca, "icm-needs-chunks", &hca->icm->needs_chunks, 1,
+			 "the 256 KiB around a context must be backed");
+	setting_register(hca, "refuse-small-unmaps", &hca->icm->refuse_small_unmaps, 1,
+			 "after INIT_HCA, UNMAP_ICM takes only whole chunks of 256 KiB");
 }
 
 static void drop_pins(void *key, void *page, void *unused)

@@ -58,6 +58,7 @@ struct icm_table *icm_table(const struct hca *hca, enum icm_table_id id);
 u64 icm_declared_bytes(const struct hca *hca);
 u64 icm_pages(const struct hca *hca);
 bool icm_auxiliary_complete(const struct hca *hca);
+void icm_visit_pages(struct hca *hca, address_visitor visit);
 /* Good to the end of the page. */
 bool icm_lookup(const struct hca *hca, u64 address, u64 *bus);
 
@@ -68,6 +69,9 @@ bool icm_lookup(const struct hca *hca, u64 address, u64 *bus);
 bool icm_mapped(struct hca *hca, enum icm_table_id id, u64 index, u64 count);
 bool icm_read(struct hca *hca, enum icm_table_id id, u64 index, void *data, size_t length);
 bool icm_write(struct hca *hca, enum icm_table_id id, u64 index, const void *data, size_t length);
+
+/* False if firmware insists on the whole chunk around an entry, and that has a hole. */
+bool icm_chunk_ready(struct hca *hca, enum icm_table_id id, u64 index);
 
 /* UNMAP_ICM over a pinned entry is a violation. Pins nest; CLOSE_HCA drops them all. */
 void icm_pin(struct hca *hca, enum icm_table_id id, u64 index, u64 count);
