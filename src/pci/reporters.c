@@ -100,14 +100,23 @@ static int recover(struct devlink_health_reporter *reporter, void *failure,
 		   struct netlink_ext_ack *extack)
 {
 	struct hermon_dev *hdev = devlink_health_reporter_priv(reporter);
+	bool recovering;
+	int err;
 
 	if (failure)
 		return -EINPROGRESS;
-	/* devlink counts this recovery itself. */
+	/* If this succeeds, devlink counts the recovery itself. */
 	mutex_lock(&hdev->lock);
+	recovering = hdev->recovering;
 	hdev->recovering = false;
 	mutex_unlock(&hdev->lock);
-	return hermon_devlink_start(hdev, extack);
+
+	err = hermon_devlink_start(hdev, extack);
+
+	mutex_lock(&hdev->lock);
+	hdev->recovering |= err && recovering;
+	mutex_unlock(&hdev->lock);
+	return err;
 }
 
 static int run_selftest(struct devlink_health_reporter *reporter, struct devlink_fmsg *message,
