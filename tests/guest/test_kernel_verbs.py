@@ -13,7 +13,7 @@ OTHERS = [
     "query_address", "local_invalidation", "past_the_end", "longest_page_list", "large_pages",
     "chained_registration", "full_queues", "bad_request_in_chain", "signal_all",
     "poll_in_batches", "purge_on_destroy", "purge_on_reset", "reuse_after_reset", "drain_srq",
-    "bursts", "checksums", "short_receive", "short_receive_srq",
+    "bursts", "checksums", "short_receive", "short_receive_srq", "qp_event_in_workqueue",
 ]
 # mlx4 hands empty entries to the adapter.
 HERMON_ONLY = ["empty_entries", "empty_entries_srq"]
@@ -47,7 +47,7 @@ def test_rate_limit_is_rounded_down_to_one_of_the_card(a, b):
 @pytest.mark.hermon
 def test_adaptive_moderation(a, b):
     changes = {}
-    for setting in ("off", "on"):
+    for setting in ("on", "off"):
         run("rdma", "dev", "set", b.device, "adaptive-moderation", setting)
         with b.adapter.growth() as grown:
             run_kernel_case(a, b, "bursts")

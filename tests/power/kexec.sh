@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# Usage, in the guest: kexec.sh orderly|crash hermon|mlx4
+# Usage, in the guest: kexec.sh orderly|held|crash hermon|mlx4
 # The lab runs this again in the second kernel.
 set -euo pipefail
 
@@ -13,6 +13,23 @@ traffic() {
 	"$LAB_BIN/verbs-test" $(ibstat -l | sed 's/$/:1/') transfer.both_ways cq.every_vector
 }
 
+logged() {
+	until dmesg | grep "$1" >/dev/null; do sleep 0.2; done
+}
+
+# A consumer never lets go, of one adapter that has failed and of one that is being unbound.
+hold_both() {
+	insmod "$LAB_MODULES/kverbs.ko"
+	echo hermon0 1 hermon1 1 never_let_go >/sys/module/kverbs/parameters/run &
+	logged 'kverbs: paused'
+	hca-ctl -a 1 fatal
+	logged 'the adapter has failed'
+	echo 0000:01:00.0 >/sys/bus/pci/drivers/hermon/unbind &
+	until devlink health show pci/0000:01:00.0 reporter fw | grep 'state error' >/dev/null; do
+		sleep 0.2
+	done
+}
+
 load_kernel() {
 	kexec "$1" "/cache/kernel-$LAB_KERNEL/vmlinuz" --initrd="build/$LAB_KERNEL/initramfs.cpio" \
 		--append="$(sed 's/crashkernel=[^ ]*//' /proc/cmdline) ${*:2}"
@@ -20,7 +37,8 @@ load_kernel() {
 
 if [ "$(hca-ctl get resets)" = 0 ]; then
 	traffic
-	if [ "$1" = orderly ]; then
+	[ "$1" != held ] || hold_both
+	if [ "$1" != crash ]; then
 		load_kernel --load
 		kexec --exec
 	else
@@ -31,7 +49,7 @@ if [ "$(hca-ctl get resets)" = 0 ]; then
 fi
 
 for adapter in 0 1; do
-	if [ "$1" = orderly ]; then
+	if [ "$1" != crash ]; then
 		hca-ctl -a $adapter check-idle
 	else
 		# A crash leaves the adapter running and owned.

@@ -141,7 +141,7 @@ def test_reset_fails(a, b, load, kernel_log):
         with going_down(load, kernel_log, "an internal error"):
             b.adapter.control("fatal")
         said(kernel_log, "did not come back from its reset")
-        said(kernel_log, "giving up")
+        said(kernel_log, "waiting for the card to return")
         card.unbind(b)
     card.pull(b)
     card.await_removal(b)

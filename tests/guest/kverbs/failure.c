@@ -122,7 +122,14 @@ static void largest_queues(struct test *t)
 	ib_destroy_cq(attr.send_cq);
 }
 
+/* A device cannot go while a case runs. */
+static void never_let_go(struct test *t)
+{
+	await_test("holding the device");
+}
+
 const struct test_case failure_cases[] = {
+	{ "never_let_go", never_let_go },
 	{ "control_path", control_path, { .use_srq = true, .pd_flags = IB_PD_UNSAFE_GLOBAL_RKEY } },
 	{ "largest_queues", largest_queues },
 	{ "flush_after_failure", flush_after_failure, { .managed_cqs = true } },

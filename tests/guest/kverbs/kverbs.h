@@ -67,7 +67,7 @@ struct test_case {
 extern const struct test_case cost_cases[];
 extern const struct test_case race_cases[], wrap_cases[];
 extern const struct test_case transfer_cases[], memory_cases[], queue_cases[], offload_cases[];
-extern const struct test_case failure_cases[];
+extern const struct test_case failure_cases[], event_cases[];
 
 /* main.c */
 #define check(condition) check_at(__FILE__, __LINE__, #condition, !!(condition), true)
@@ -75,6 +75,7 @@ extern const struct test_case failure_cases[];
 #define must(call) check_eq(call, 0)
 bool check_at(const char *file, int line, const char *text, s64 got, s64 want);
 bool failed(void);
+void await_test(const char *words);
 
 /* fixture.c */
 bool end_open(struct end *end);

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * Writing "DEVICE PORT DEVICE PORT CASE" to /sys/module/kverbs/parameters/run runs a case.
- * The write fails if the case does, and the kernel log says why.
+ * The write fails if the case does, and the kernel log says why. A case that pauses goes on
+ * at a write to /proc/kverbs.
  */
 #define pr_fmt(format) "kverbs: " format
 
 #include <linux/module.h>
+#include <linux/proc_fs.h>
 
 #include "kverbs.h"
 
@@ -31,12 +33,29 @@ bool failed(void)
 	return any_failure;
 }
 
+static DECLARE_COMPLETION(resumed);
+
+/* Logs @words, and lets the test act. */
+void await_test(const char *words)
+{
+	pr_info("paused: %s\n", words);
+	must(wait_for_completion_killable(&resumed));
+}
+
+static ssize_t resume(struct file *file, const char __user *text, size_t bytes, loff_t *offset)
+{
+	complete(&resumed);
+	return bytes;
+}
+
+static const struct proc_ops resume_ops = { .proc_write = resume };
+
 static const struct test_case *find_case(const char *name)
 {
 	static const struct test_case *const groups[] = {
 		cost_cases,
 		transfer_cases, memory_cases, queue_cases, offload_cases, failure_cases,
-		race_cases, wrap_cases,
+		race_cases, wrap_cases, event_cases,
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(groups); i++)
@@ -57,6 +76,7 @@ static struct ib_device *find_device(const char *name)
 static int run_case(const struct test_case *c, struct test *t)
 {
 	any_failure = false;
+	reinit_completion(&resumed);
 	t->variant = c->variant;
 	t->tx.options = &c->options;
 	t->rx.options = &c->options;
@@ -125,12 +145,20 @@ static struct ib_client client = { .name = "kverbs", .add = add_device, .remove 
 
 static int __init kverbs_init(void)
 {
-	return ib_register_client(&client);
+	int error;
+
+	if (!proc_create(KBUILD_MODNAME, 0200, NULL, &resume_ops))
+		return -ENOMEM;
+	error = ib_register_client(&client);
+	if (error)
+		remove_proc_entry(KBUILD_MODNAME, NULL);
+	return error;
 }
 
 static void __exit kverbs_exit(void)
 {
 	ib_unregister_client(&client);
+	remove_proc_entry(KBUILD_MODNAME, NULL);
 }
 
 module_init(kverbs_init);

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""A kernel consumer's events, when an EQ loses them or they come late."""
+import json
+
+import pytest
+
+from card import said
+from paused import paused_case
+from support.process import eventually, run
+
+pytestmark = pytest.mark.hermon
+
+COMPLETION, LAST_WQE = 0x00, 0x13
+UNUSED_CQ = 0xfff0
+
+
+def cqs_of_the_case(port):
+    listed = json.loads(run("rdma", "-j", "-dd", "resource", "show", "cq"))
+    return [cq for cq in listed if cq["ifname"] == port.device and cq["comm"] == "kverbs"]
+
+
+def completion_events(port):
+    [link] = json.loads(run("rdma", "-j", "statistic", "show", "link", f"{port.device}/1"))
+    return link["event_completion"]
+
+
+def test_last_wqe_event_outlives_an_overflow(a, b, kernel_log):
+    with paused_case(b, a, kernel_log, "last_wqe_after_overflow") as case:
+        case.reaches("ready")
+        queue = b.adapter.control("route", LAST_WQE).strip()
+        # Slow, so that the event comes while the queue is dead.
+        b.adapter.control("delay-command", "QUERY_EQ", 1000)
+        b.adapter.control("overflow", queue, COMPLETION, 0, UNUSED_CQ)
+        case.resume()
+        case.reaches("heard")
+        assert kernel_log.lines("overflowed and was restarted")
+
+
+def test_no_handler_runs_while_its_cq_is_freed(a, b, kernel_log):
+    with paused_case(b, a, kernel_log, "free_during_overflow") as case:
+        case.reaches("ready")
+        [queue] = {cq["drv_eq"] for cq in cqs_of_the_case(b)}
+        b.adapter.control("delay-command", "MODIFY_CQ", 2000)
+        b.adapter.control("overflow", queue, COMPLETION, 0, UNUSED_CQ)
+        case.resume()
+        case.reaches("no QP")
+        eventually(lambda: not b.adapter.get("faults-armed"), "the restart to be under way")
+    said(kernel_log, "its CQs were notified again")
+
+
+def test_event_of_a_cq_without_a_qp_waits_for_the_next(a, b, kernel_log):
+    with paused_case(b, a, kernel_log, "event_without_a_qp") as case:
+        case.reaches("no QP")
+        before, cqs = completion_events(b), cqs_of_the_case(b)
+        for cq in cqs:
+            b.adapter.control("event-on", cq["drv_eq"], COMPLETION, 0, cq["drv_hw_cqn"])
+        eventually(lambda: completion_events(b) >= before + len(cqs), "the events")
