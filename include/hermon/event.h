@@ -85,6 +85,9 @@ struct hermon_eq {
 	bool flooded;
 	u32 full_at;
 
+	/* Held for writing by its restart, and for reading while one of its CQs comes or goes. */
+	struct rw_semaphore gate;
+
 	/* The rest is under bind_lock. The CQs bound to it, and how many it has slots for. */
 	u32 cqs, room;
 	/* Whether they are processes', and then whose. The pointer is only compared. */
@@ -94,6 +97,8 @@ struct hermon_eq {
 	u32 waiting;
 	bool was_waiting;
 	bool overflowed;
+	/* The rescue is at work on it, so it must stay. */
+	bool reviving;
 	/* A restart was refused. The next try is when one of its CQs has gone. */
 	bool polled;
 };
@@ -118,8 +123,8 @@ struct hermon_events {
 
 	struct hermon_eq *class_eqs[HERMON_CLASSES];
 	/*
-	 * Keeps the rescue away. Held for reading to withdraw a source, and while the adapter
-	 * and the driver disagree on a published CQ or SRQ.
+	 * Held for writing to recheck one source. Held for reading to withdraw one, and while
+	 * the adapter and the driver disagree on a published CQ or SRQ.
 	 */
 	struct rw_semaphore gate;
 	struct delayed_work rescue;

@@ -5,7 +5,7 @@
  * Locks of the whole driver, outermost first:
  *
  *   mutexes    devlink's lock, then hermon_dev.lock
- *              hermon_events.gate
+ *              hermon_eq.gate, then hermon_events.gate
  *              QP, CQ, port, multicast and doorbell-page mutexes
  *              hermon_events.bind_lock
  *              hermon_icm.map_lock

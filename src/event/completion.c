@@ -149,7 +149,7 @@ static void shrink(struct hermon_vector *vector)
 		/* A class EQ that shares the vector has no room for CQs. */
 		if (!eq->room || eq->types)
 			continue;
-		if (seen[user] && !eq->cqs && !hermon_eq_take_back(eq)) {
+		if (seen[user] && !eq->cqs && !eq->reviving && !hermon_eq_take_back(eq)) {
 			hermon_eq_destroy(eq);
 			vector->events->eqs_left[user]++;
 		}

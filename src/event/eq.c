@@ -221,9 +221,17 @@ int hermon_eq_take_back(struct hermon_eq *eq)
 /* Starts afresh a queue that nothing names. */
 int hermon_eq_restart(struct hermon_eq *eq)
 {
-	int err = hermon_eq_take_back(eq);
+	struct hermon_events *events = eq->vector->events;
+	int err;
 
-	return err ?: hand_over(eq->vector->events, eq);
+	mutex_lock(&events->bind_lock);
+	err = hermon_eq_take_back(eq);
+	if (!err)
+		err = hand_over(events, eq);
+	if (!err)
+		eq->overflowed = false;
+	mutex_unlock(&events->bind_lock);
+	return err;
 }
 
 /* @entries is a power of two. */
@@ -242,6 +250,7 @@ struct hermon_eq *hermon_eq_create(struct hermon_vector *vector, u32 entries)
 	if (err < 0)
 		goto free_eq;
 	eq->number = err;
+	init_rwsem(&eq->gate);
 	eq->vector = vector;
 	eq->entries = entries;
 	eq->shift = fw->caps.eqe_shift;

@@ -21,24 +21,44 @@ struct losses {
 	DECLARE_BITMAP(eqs, HERMON_MAX_EQS);
 };
 
+/* The first of @eq's CQs from @slot on. The vector's lock keeps the others while we look. */
+static struct hermon_source *next_cq(struct hermon_eq *eq, unsigned long *slot)
+{
+	struct xarray *cqs = &eq->vector->events->sources[SOURCE_CQ].slots;
+
+	lockdep_assert_held_write(&eq->gate);
+	for (;; ++*slot) {
+		struct hermon_source *cq;
+		bool done;
+
+		spin_lock_irq(&eq->vector->lock);
+		cq = xa_find(cqs, slot, ULONG_MAX, XA_PRESENT);
+		done = !cq || cq->eq == eq->number;
+		spin_unlock_irq(&eq->vector->lock);
+		if (done)
+			return cq;
+		cond_resched();
+	}
+}
+
 static int move_cqs(struct hermon_events *events, struct hermon_eq *eq, const struct hermon_eq *to)
 {
 	__be32 context[CQC_BYTES / sizeof(__be32)] = {};
 	struct hermon_source *cq;
-	unsigned long number;
-	int err = 0;
+	unsigned long slot;
+	int err;
 
 	hw_put(context, CQC_EQ, to->number);
-	xa_for_each(&events->sources[SOURCE_CQ].slots, number, cq) {
-		if (cq->eq != eq->number || (to == eq && !cq->moved))
+	for (slot = 0; (cq = next_cq(eq, &slot)); slot++) {
+		if (to == eq && !cq->moved)
 			continue;
 		err = hermon_command(events->fw, .op = CMD_MODIFY_CQ, .op_mod = MODIFY_CQ_EQ,
-				     .in_mod = number, HERMON_IN(context));
+				     .in_mod = cq->number, HERMON_IN(context));
 		if (err)
-			break;
+			return err;
 		cq->moved = to != eq;
 	}
-	return err;
+	return 0;
 }
 
 static int map_types(struct hermon_events *events, u64 types, const struct hermon_eq *to)
@@ -100,11 +120,8 @@ static int restart(struct hermon_events *events, struct hermon_eq *eq)
 	}
 	/* The storm may have followed. */
 	hermon_eq_drain(spare);
-	if (has_overflowed(events->fw, spare)) {
-		spare->overflowed = hermon_eq_restart(spare);
-		if (spare->overflowed)
-			events->spare = NULL;
-	}
+	if (has_overflowed(events->fw, spare) && hermon_eq_restart(spare))
+		events->spare = NULL;
 	return err;
 }
 
@@ -139,32 +156,42 @@ static int rehome(struct hermon_events *events, struct hermon_eq *eq)
 	return 0;
 }
 
+/* Holds up only those who create or destroy a CQ on this very queue, however many it has. */
 static void revive(struct hermon_events *events, struct hermon_eq *eq, struct losses *losses)
 {
-	struct hermon_fw *fw = events->fw;
+	const char *outcome = "was restarted; its CQs were notified again";
+	bool homeless = false;
+	int err;
 
 	losses->types |= eq->types;
 	__set_bit(eq->number, losses->eqs);
-	if (!restart(events, eq)) {
-		eq->overflowed = false;
-		dev_warn_ratelimited(fw->dev, "event queue %u overflowed and was restarted; %s\n",
-				     eq->number,
-				     eq->types ? "events were lost" : "its CQs were notified again");
-		return;
+	down_write(&eq->gate);
+	err = restart(events, eq);
+	up_write(&eq->gate);
+
+	if (err)
+		outcome = eq->types ? "cannot be restarted; falling back to another queue" :
+				      "cannot be restarted; falling back to polling its CQs";
+	else if (eq->types)
+		outcome = "was restarted; events were lost";
+	dev_warn_ratelimited(events->fw->dev, "event queue %u overflowed and %s\n", eq->number, outcome);
+
+	mutex_lock(&events->bind_lock);
+	if (err) {
+		eq->overflowed = true;
+		eq->polled = true;
+		homeless = eq->types && rehome(events, eq);
 	}
-	eq->polled = true;
-	dev_warn_ratelimited(fw->dev, "event queue %u overflowed and cannot be restarted; falling back to %s\n",
-			     eq->number, eq->types ? "another queue" : "polling its CQs");
-	if (eq->types && rehome(events, eq))
-		hermon_fail(fw, "its last event queue has overflowed");
+	eq->reviving = false;
+	mutex_unlock(&events->bind_lock);
+	if (homeless)
+		hermon_fail(events->fw, "its last event queue has overflowed");
 }
 
-/* Returns whether any queue is to be restarted. */
-static bool inspect(struct hermon_events *events)
+static void inspect(struct hermon_events *events)
 {
 	struct hermon_vector *vector;
 	struct hermon_eq *eq;
-	bool any = false;
 
 	mutex_lock(&events->bind_lock);
 	for_each_eq(events, vector, eq) {
@@ -173,24 +200,23 @@ static bool inspect(struct hermon_events *events)
 					     vector->name);
 			hermon_eq_drain(eq);
 		}
-		any |= has_overflowed(events->fw, eq) && !eq->polled;
+		eq->reviving = has_overflowed(events->fw, eq) && !eq->polled;
 	}
 	mutex_unlock(&events->bind_lock);
-	return any;
 }
 
-static void revive_all(struct hermon_events *events, struct losses *losses)
+/* The kernel's queues come first. */
+static struct hermon_eq *next_to_revive(struct hermon_events *events)
 {
+	struct hermon_eq *eq, *next = NULL;
 	struct hermon_vector *vector;
-	struct hermon_eq *eq;
 
-	down_write(&events->gate);
 	mutex_lock(&events->bind_lock);
 	for_each_eq(events, vector, eq)
-		if (eq->overflowed && !eq->polled)
-			revive(events, eq, losses);
+		if (eq->reviving && (!next || next->user))
+			next = eq;
 	mutex_unlock(&events->bind_lock);
-	up_write(&events->gate);
+	return next;
 }
 
 /* Returns whether any CQ is on a queue that is still dead. */
@@ -263,13 +289,15 @@ static void rescue(struct work_struct *work)
 {
 	struct hermon_events *events = container_of(work, struct hermon_events, rescue.work);
 	struct losses losses = {};
+	struct hermon_eq *eq;
 	bool polling;
 
 	if (hermon_failed(events->fw))
 		return;
 	if (time_after_eq(jiffies, events->next_inspection)) {
-		if (inspect(events))
-			revive_all(events, &losses);
+		inspect(events);
+		while ((eq = next_to_revive(events)))
+			revive(events, eq, &losses);
 		events->next_inspection = jiffies + INSPECTION_JIFFIES;
 	}
 	polling = add_dead_queues(events, &losses);

@@ -60,6 +60,19 @@ static int get_memory(struct hermon_ib *ib, struct hermon_cq *cq, struct ib_udat
 	return hermon_record_alloc(ib, &cq->record, user, request.db_addr, CQ_RECORD_BYTES);
 }
 
+/* The rescue must not meet a CQ that is published and not the adapter's, or the reverse. */
+static void close_gates(struct hermon_ib *ib, struct hermon_cq *cq)
+{
+	down_read(&cq->eq->gate);
+	down_read(&ib->events->gate);
+}
+
+static void open_gates(struct hermon_ib *ib, struct hermon_cq *cq)
+{
+	up_read(&ib->events->gate);
+	up_read(&cq->eq->gate);
+}
+
 static int hand_over(struct hermon_ib *ib, struct hermon_cq *cq, struct hermon_ucontext *user,
 		     u32 flags)
 {
@@ -74,13 +87,13 @@ static int hand_over(struct hermon_ib *ib, struct hermon_cq *cq, struct hermon_u
 	hermon_mtt_describe(&cq->ring.buf.mtt, context, CQC_MTT);
 	hw_put64(context, CQC_RECORD, cq->record.dma);
 
-	down_read(&ib->events->gate);
+	close_gates(ib, cq);
 	err = hermon_source_publish(ib->events, SOURCE_CQ, &cq->source) ?:
 	      hermon_command(ib->fw, .op = CMD_SW2HW_CQ, .in_mod = cq->source.number,
 			     HERMON_IN(context));
 	if (err)
 		hermon_source_withdraw(ib->events, SOURCE_CQ, &cq->source);
-	up_read(&ib->events->gate);
+	open_gates(ib, cq);
 	return err;
 }
 
@@ -136,11 +149,11 @@ static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 
 	if (!cq->account)
 		hermon_flush_remove_cq(ib, cq);
-	down_read(&ib->events->gate);
+	close_gates(ib, cq);
 	hermon_source_withdraw(ib->events, SOURCE_CQ, &cq->source);
 	hermon_take_back(ib->fw, .op = CMD_HW2SW_CQ, .op_mod = HW2SW_NO_OUTPUT,
 			 .in_mod = cq->source.number);
-	up_read(&ib->events->gate);
+	open_gates(ib, cq);
 	hermon_eq_unbind(ib->events, cq->eq);
 	hermon_queue_free(ib, cq->account, &cq->ring, &cq->record);
 	hermon_pool_put(&ib->mem->cqs, cq->account, cq->source.number);
