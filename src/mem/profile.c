@@ -59,8 +59,8 @@ static void choose_sizes(struct hermon_profile *profile, const struct hermon_cap
 	u32 log_qps = min(LOG_QPS + more, caps->qps.log_most);
 	u32 log_eqs = caps->system_eqs ? order_base_2(caps->system_eqs) :
 					 min(LOG_EQS, caps->eqs.log_most);
-	/* Enough to register all of memory twice. */
-	u32 log_mtts = clamp_t(u32, order_base_2(2 * ram_pages), MIN_LOG_MTTS, caps->mtts.log_most);
+	/* Enough for one user's share to register all of memory twice. */
+	u32 log_mtts = clamp_t(u32, order_base_2(ram_pages * 7 / 3), MIN_LOG_MTTS, caps->mtts.log_most);
 
 	size_queue(profile, TABLE_QP_CMPT, TABLE_QPC, TABLE_RDMARC, log_qps,
 		   profile->first_fixed_qp);

@@ -57,10 +57,10 @@ static void tables_grow_with_memory(void **state)
 	struct hermon_profile huge = profile_for(46, 12);
 
 	assert_int_equal(small.tables[TABLE_QPC].log_entries, 18);
-	assert_int_equal(small.tables[TABLE_MTT].log_entries, 20);
+	assert_int_equal(small.tables[TABLE_MTT].log_entries, 21);
 	assert_int_equal(small.tables[TABLE_RDMARC].entry_bytes, 16 * 32);
 	assert_int_equal(large.tables[TABLE_QPC].log_entries, 20);
-	assert_int_equal(large.tables[TABLE_MTT].log_entries, 26);
+	assert_int_equal(large.tables[TABLE_MTT].log_entries, 27);
 	/* Bit 23 marks XRC targets, and a tag needs a bit below it. */
 	assert_int_equal(huge.tables[TABLE_QPC].log_entries, 21);
 	assert_int_equal(huge.tables[TABLE_MTT].log_entries, 31);

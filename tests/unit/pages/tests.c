@@ -155,7 +155,7 @@ static void a_run_beyond_4_gib_of_the_table_keeps_its_high_bits(void **state)
 
 static void the_mtt_can_map_all_memory_twice(void **state)
 {
-	assert_true((u64)hermon_table_entries(MTT) * PAGE_SIZE >= 2 * BIT(36));
+	assert_true((u64)mem.mtt_quota.limit / 16 * 15 * PAGE_SIZE >= 2 * BIT(36));
 }
 
 enum { FIRST_NUMBER = 7, NUMBERS = 3000, RANGES = 200 };
