@@ -3,7 +3,7 @@
  * Port attributes and tables, which live in the firmware's management agent.
  *
  * A port that can only do Ethernet keeps its number, because user space writes
- * port numbers straight into WQEs. It speaks no protocol and stays down.
+ * port numbers straight into WQEs. It carries nothing and stays down.
  */
 
 #include "device.h"
@@ -154,8 +154,11 @@ static int modify_port(struct ib_device *ibdev, u32 number, int mask, struct ib_
 	u32 capabilities;
 	int err;
 
-	if (mask & ~IB_PORT_RESET_QKEY_CNTR || !hermon_port_usable(ib, number))
+	if (mask & ~IB_PORT_RESET_QKEY_CNTR)
 		return -EOPNOTSUPP;
+	/* ib_cm refuses a whole adapter if it cannot announce itself on one port. */
+	if (!hermon_port_usable(ib, number))
+		return 0;
 	mutex_lock(&port->lock);
 	capabilities = hermon_port_caps(ib->fw, number)->capabilities;
 	capabilities = (capabilities | change->set_port_cap_mask) & ~change->clr_port_cap_mask;
@@ -171,6 +174,11 @@ static int port_immutable(struct ib_device *ibdev, u32 number, struct ib_port_im
 	/* libibumad refuses a whole adapter if one port lacks either table. */
 	port->gid_tbl_len = 1;
 	port->pkey_tbl_len = 1;
+	/* rdma_cm asks port 1 alone whether an adapter has ib_cm, which in turn needs a QP1. */
+	if (number == 1) {
+		port->core_cap_flags = RDMA_CORE_CAP_IB_MAD | RDMA_CORE_CAP_IB_CM;
+		port->max_mad_size = IB_MGMT_MAD_SIZE;
+	}
 	if (!hermon_port_usable(ib, number))
 		return 0;
 	port->gid_tbl_len = hermon_port_caps(ib->fw, number)->gids;

@@ -27,7 +27,7 @@ static int check_kind(struct hermon_ib *ib, const struct ib_qp_init_attr *init, 
 		break;
 	case IB_QPT_SMI:
 	case IB_QPT_GSI:
-		if (user || !hermon_port_usable(ib, init->port_num))
+		if (user)
 			return -EINVAL;
 		break;
 	default:

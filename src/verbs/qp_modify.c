@@ -402,6 +402,9 @@ static int modify(struct hermon_ib *ib, struct hermon_qp *qp, const struct ib_qp
 	enum hermon_opcode op;
 	int err;
 
+	/* QP1 of a port that we do not drive stays in RESET, unknown to the adapter. */
+	if (hermon_qp_is_special(qp) && !hermon_port_usable(ib, qp->port))
+		return 0;
 	/* The caller may know of a move that the adapter made, but it never makes one to RESET. */
 	if ((u32)from > IB_QPS_ERR || (u32)to > IB_QPS_ERR ||
 	    (from == IB_QPS_RESET) != (qp->state == IB_QPS_RESET))
