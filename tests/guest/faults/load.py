@@ -1,24 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Checked traffic of three kinds between the two adapters of one guest."""
-import mmap
 import os
-import random
 import re
 import socket
 import subprocess
-import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from card import PATIENCE
 from support import lab
 from support.process import Background, eventually, run
+from support.workers import BLOCK, Worker, Writer, lost_writes, receive_block
 
 ADDRESSES = "198.51.100.1", "198.51.100.2"
 MODULES = "nvme-rdma", "nvmet-rdma", "ib_ipoib", "brd"
 TARGETS = Path("/sys/kernel/config/nvmet")
-BLOCK, BLOCKS = 16384, 256
-PAUSE = 0.05
+SETTINGS = Path("/proc/sys/net/ipv4/conf/all")
 KEEP_ALIVE = 30
 
 
@@ -31,7 +28,9 @@ def prepare_host():
     run("modprobe", "-a", *MODULES)
     if not os.path.ismount(TARGETS.parent):
         run("mount", "-t", "configfs", "none", TARGETS.parent)
-    Path("/proc/sys/net/ipv4/conf/all/accept_local").write_text("1")
+    (SETTINGS / "accept_local").write_text("1")
+    # Behind a switch a host keeps its carrier, and so its neighbours, when a peer is reset.
+    (SETTINGS / "arp_evict_nocarrier").write_text("0")
     ip("rule add preference 100 lookup local", "rule delete preference 0",
        *(f"rule add preference 20 from {ADDRESSES[i]} to {ADDRESSES[1 - i]} lookup {10 + i}"
          for i in (0, 1)))
@@ -57,33 +56,13 @@ def address_interface(port):
     own, other = ADDRESSES[index], ADDRESSES[1 - index]
     ip(f"address replace {own}/24 dev {name}", f"link set {name} up",
        f"route replace {other} dev {name} table {10 + index}",
-       f"neighbour flush to {other}", f"rule flush to {own} preference 10",
+       f"rule flush to {own} preference 10",
        f"rule add preference 10 to {own} iif {name} lookup local")
     eventually(lambda: Path(f"/sys/class/net/{name}/carrier").read_text() == "1\n", "a carrier")
 
 
-class Worker(threading.Thread):
-    """Repeats step() until told to stop, or until its I/O fails."""
-
-    def __init__(self):
-        super().__init__(daemon=True)
-        self.stopping = threading.Event()
-        self.seed = random.getrandbits(32) << 32
-        self.done = 0
-        self.io_error = self.corruption = None
-
-    def data(self, number):
-        return random.Random(self.seed + number).randbytes(BLOCK)
-
-    def run(self):
-        try:
-            while not self.stopping.wait(PAUSE):
-                if self.step(self.data(self.done)) != self.data(self.done):
-                    self.corruption = self.done
-                    return
-                self.done += 1
-        except OSError as error:
-            self.io_error = error
+class Watched(Worker):
+    """A worker that the test can wait for."""
 
     def makes_progress(self):
         goal = self.done + 2
@@ -99,7 +78,7 @@ class Worker(threading.Thread):
         assert self.corruption is None
 
 
-class Stream(Worker):
+class Stream(Watched):
     """TCP over IPoIB."""
 
     def __init__(self):
@@ -108,15 +87,9 @@ class Stream(Worker):
             self.near = socket.create_connection(server.getsockname(), PATIENCE, (ADDRESSES[0], 0))
             self.far = server.accept()[0]
 
-    def step(self, data):
+    def round_trip(self, data):
         self.near.sendall(data)
-        received = b""
-        # A signal cuts even MSG_WAITALL short.
-        while len(received) < BLOCK:
-            if not (part := self.far.recv(BLOCK - len(received), socket.MSG_WAITALL)):
-                raise ConnectionError
-            received += part
-        return received
+        return receive_block(self.far)
 
     def interrupt(self):
         for end in self.near, self.far:
@@ -124,14 +97,13 @@ class Stream(Worker):
                 end.shutdown(socket.SHUT_RDWR)
 
 
-class Disk(Worker):
+class Disk(Watched, Writer):
     """NVMe over Fabrics, from the other adapter to a RAM disk behind adapter number target."""
 
     def __init__(self, target):
         super().__init__()
         self.name = f"disk{target}"
         self.backing = f"/dev/ram{target}"
-        self.buffer = mmap.mmap(-1, BLOCK)
         self.subsystem = TARGETS / "subsystems" / f"nqn.2014-08.org.example:{self.name}"
         self.port = TARGETS / "ports" / str(target + 1)
         self.service = 4420 + target
@@ -170,16 +142,6 @@ class Disk(Worker):
             [instance] = re.findall(r"instance=(\d+)", fabrics.read(128).decode())
         return Path(f"/sys/class/nvme/nvme{instance}")
 
-    def read(self, fd, number):
-        self.buffer[:] = bytes(BLOCK)
-        os.preadv(fd, [self.buffer], number % BLOCKS * BLOCK)
-        return self.buffer[:]
-
-    def step(self, data):
-        self.buffer[:] = data
-        os.pwritev(self.fd, [self.buffer], self.done % BLOCKS * BLOCK)
-        return self.read(self.fd, self.done)
-
     def interrupt(self):
         with suppress(FileNotFoundError):
             (self.controller / "delete_controller").write_text("1")
@@ -187,10 +149,7 @@ class Disk(Worker):
     def finish(self):
         super().finish()
         os.close(self.fd)
-        # Every acknowledged write, but for the block that a later one may have reached.
-        with open(os.open(self.backing, os.O_DIRECT)) as disk:
-            for number in range(max(self.done - BLOCKS + 1, 0), self.done):
-                assert self.read(disk.fileno(), number) == self.data(number), f"write {number}"
+        assert not lost_writes(self.backing, self.seed, self.done)
 
 
 class Load(ExitStack):

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The two guests of --nodes 2, each driven through one shell, and the cable between them."""
 import itertools
+import re
 import shlex
 import subprocess
 from contextlib import contextmanager
@@ -17,9 +18,13 @@ class Node:
     def __init__(self, number):
         self.number = number
         self.address = f"198.51.100.{number}"
-        self.shell = subprocess.Popen(["bash"] if number == 1 else ["lab-peer", "bash"], text=True,
-                                      errors="replace", stdin=subprocess.PIPE,
-                                      stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        self.port = 1
+        self.shell = self.spawn("bash", stderr=subprocess.STDOUT)
+
+    def spawn(self, *command, **options):
+        return subprocess.Popen(command if self.number == 1 else ("lab-peer", *command), text=True,
+                                errors="replace", stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                **options)
 
     def ask(self, code):
         """Run code in the shell itself; return its status and output."""
@@ -59,7 +64,9 @@ class Node:
         return self.ask("(cd /sys/class/infiniband && echo *)")[1].strip()
 
     def start_ipoib(self):
+        """As behind a switch, a node keeps its neighbours while its peer's adapter is away."""
         self.run(f"""modprobe ib_ipoib
+                     echo 0 >/proc/sys/net/ipv4/conf/all/arp_evict_nocarrier
                      ip address replace {self.address}/24 dev ib0
                      ip link set ib0 up""")
 
@@ -101,8 +108,8 @@ class Job:
 
 
 def cable_bytes():
-    counters = Adapter(0).counters()
-    return counters["port1.tx_bytes"] + counters["port1.rx_bytes"]
+    return sum(count for name, count in Adapter(0).counters().items()
+               if re.fullmatch(r"port\d\.[rt]x_bytes", name))
 
 
 def ipoib_bytes():

@@ -63,7 +63,6 @@ def restart(node, peer):
     run("lab-sm", "restart")
     node.start_ipoib()
     for near, far in (peer, node), (node, peer):
-        near.run("ip neighbour flush dev ib0")
         near.wait_for(f"ping -c 1 -W 1 {far.address}")
 
 
