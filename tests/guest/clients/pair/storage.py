@@ -26,8 +26,8 @@ class Storage(ExitStack):
             undo.pop_all()
         return self
 
-    def loses_disk(self, node):
-        """Whether the client must connect again once node has lost its RDMA device."""
+    def may_lose_disk(self, node):
+        """Whether the client may have to connect again once node has lost its RDMA device."""
         return False
 
     def repair_target(self):
@@ -108,7 +108,8 @@ class Nvme(Disk):
     def disconnect(self):
         self.client.run(f"nvme disconnect -n {self.NQN}")
 
-    def loses_disk(self, node):
+    def may_lose_disk(self, node):
+        """The controller goes with the device, unless it has already begun to reconnect."""
         return node is self.client
 
 
@@ -168,7 +169,7 @@ class Srp(Scsi):
         self.client.run("echo 1 | tee /sys/class/srp_remote_ports/*/delete")
         self.await_no_disk()
 
-    def loses_disk(self, node):
+    def may_lose_disk(self, node):
         return node is self.client
 
     def repair_target(self):
@@ -189,7 +190,7 @@ class SrpByAddress(Srp):
         self.callback(self.server.run, f"echo 0 >{setting}")
 
     def find_target(self):
-        guid = gid(self.server)[16:]
+        guid = self.server.run("cat /sys/class/infiniband/*/node_guid | tr -d :").strip()
         return f"id_ext={guid},ioc_guid={guid},dest={self.server.address}:{self.SERVICE}"
 
 
