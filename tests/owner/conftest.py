@@ -6,6 +6,7 @@ import importlib.util
 import json
 import os
 import shutil
+import struct
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,6 +14,11 @@ import pytest
 
 PROGRAM = Path(__file__).parents[2] / "scripts/hermonctl"
 A, B = "0000:01:00.0", "0000:0a:00.0"
+MISSING = "modprobe: FATAL: Module hermon not found in directory /lib/modules/x"
+
+
+def kernel_qp(**changes):
+    return {"ifname": "mlx4_1", "type": "RC", "state": "RTS", "comm": "rdma_cm", **changes}
 
 
 def put(folder, **files):
@@ -31,6 +37,9 @@ class Machine:
             if isinstance(value, Path):
                 setattr(ctl, name, root / value.relative_to("/"))
         self.real_run, ctl.run, ctl.write = ctl.run, self.run, self.write
+        self.real_read, ctl.read = ctl.read, self.read
+        self.real_pread = os.pread
+        monkeypatch.setattr(os, "pread", self.pread)
         self.root, self.capsys = root, capsys
         self.uid, self.release = 0, "6.12.1-amd64"
         monkeypatch.setattr(os, "geteuid", lambda: self.uid)
@@ -39,6 +48,7 @@ class Machine:
         self.commands, self.qps = [], []
         self.broken_probes, self.broken_commands = set(), {}
         self.during_probe = lambda: None
+        self.health, self.recovers, self.mlx4_loaded = "healthy", True, True
         self.answers = {
             "fw": {"state": "alive", "interrupts": "MSI-X", "last_failure": "", "error_buffer": "",
                    "QUERY_FW": "06060002" * 64, "QUERY_DEV_CAP": "a5" * 256,
@@ -86,33 +96,64 @@ class Machine:
     def plug(self, address, device="0x1003", driver="mlx4_core"):
         slot = self.root / "sys/devices" / f"slot-{address}"
         link = {"max_link_speed": "8.0 GT/s PCIe", "max_link_width": 8}
-        put(slot, **link)
+        link |= {"current_link_speed": "8.0 GT/s PCIe", "current_link_width": 8}
+        put(slot, vendor="0x8086", device="0x2f04", **link)
         put(slot / address, vendor="0x15b3", device=device, driver_override="",
-            current_link_speed="8.0 GT/s PCIe", current_link_width=8, **link)
+            subsystem_vendor="0x15b3", subsystem_device="0x0050", **link)
         self.path(address).symlink_to(slot / address)
+        self.set_serial(address, 0x0002c90300a1b200 + int(address[-7:-5], 16))
         if driver:
             self.attach(address, driver)
 
+    def set_serial(self, address, serial):
+        """Also a link of 5 GT/s x4, out of 8 GT/s x8. With None, there is no such capability."""
+        config = bytearray(4096)
+        config[0x60], config[0x6c], config[0x72] = 0x10, 0x83, 0x42
+        if serial is not None:
+            struct.pack_into("<IQ", config, 0x148, 0x15410003, serial)
+        (self.path(address) / "config").write_bytes(config)
+
+    def hide_device(self, address):
+        """As sysfs does when the RDMA device is in another network namespace."""
+        shutil.rmtree(next(self.path(address).glob("infiniband/*")))
+
+    def remove_device(self, address):
+        for folder in [*self.path(address).glob("infiniband*"), *self.path(address).glob("net")]:
+            shutil.rmtree(folder)
+
+    def read(self, path):
+        assert not ("_link_" in path.name and self.path(path.parent.name).exists()), \
+            "this reads the card, even during a reset"
+        return self.real_read(path)
+
+    def pread(self, descriptor, size, offset):
+        card = Path(os.readlink(f"/proc/self/fd/{descriptor}")).parent.name
+        assert self.driver(card) == "hermon" or (
+            not self.driver(card) and self.override(card)), "mlx4 may be resetting the card"
+        return self.real_pread(descriptor, size, offset)
+
     def attach(self, address, driver):
-        path, number = self.path(address), int(address[-7:-5], 16)
+        path = self.path(address)
         (path / "driver").symlink_to(self.ctl.PCI / "drivers" / driver)
         (path / "driver" / address).touch()
-        if driver == "vfio-pci":
-            return
+        if driver != "vfio-pci":
+            self.add_device(address)
+
+    def add_device(self, address):
+        path, number, driver = self.path(address), int(address[-7:-5], 16), self.driver(address)
         rdma = path / "infiniband" / f"{'hermon' if driver == 'hermon' else 'mlx4_'}{number}"
         put(rdma, fw_ver="2.42.5000", board_id="MT_1090120019")
         for port in "12":
             put(rdma / "ports" / port, state="4: ACTIVE", phys_state="5: LinkUp", lid="0x1a",
                 link_layer="InfiniBand", rate="56 Gb/sec (4X FDR)")
-        put(path / f"infiniband_verbs/uverbs{number}")
-        put(path / f"infiniband_mad/umad{number}")
+        put(path / f"infiniband_verbs/uverbs{number}", ibdev=rdma.name)
+        put(path / f"infiniband_mad/umad{number}", ibdev=rdma.name)
 
     def detach(self, address):
         path = self.path(address)
         (path / "driver" / address).unlink()
         (path / "driver").unlink()
-        for folder in [*path.glob("infiniband*"), *path.glob("net")]:
-            shutil.rmtree(folder)
+        self.remove_device(address)
 
     def open_node(self, pid, name, node):
         put(self.ctl.PROC / str(pid), comm=name)
@@ -140,6 +181,9 @@ class Machine:
             if not path.parent.exists():
                 raise OSError(errno.ENOENT, "No such file or directory")
             self.probe(text, path.parent.name)
+        elif path.name == "drivers_probe":
+            if self.mlx4_loaded:
+                self.probe(text, "mlx4_core")
         elif self.ctl.INSTANCES in path.parents and self.ctl.MODULE.exists():
             put(path.parent, **{path.name: text})
         else:
@@ -162,11 +206,15 @@ class Machine:
                 pass
             case "rdma", "-j", "resource", "show", "qp":
                 return json.dumps(self.qps)
+            case "devlink", "health", "recover", handle, "reporter", "fw":
+                if self.recovers:
+                    self.health = "healthy"
+                    self.add_device(handle.removeprefix("pci/"))
             case "devlink", "-j", "health", "diagnose", _, "reporter", reporter:
                 return json.dumps(self.answers[reporter])
             case "devlink", "-j", "health", "show", handle, "reporter", "fw":
                 return json.dumps({"health": {handle: [
-                    {"reporter": "fw", "state": "healthy", "error": 2, "recover": 1}]}})
+                    {"reporter": "fw", "state": self.health, "error": 2, "recover": 1}]}})
             case "devlink", "-j", "resource", "show", handle:
                 return json.dumps({"resources": {handle: [{"name": "qps", "size": 99, "occ": 4}]}})
             case _:

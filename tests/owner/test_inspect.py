@@ -15,7 +15,9 @@ def status(machine, address=A):
 def test_status(machine):
     machine("take", A)
     machine.answers["fw"]["last_failure"] = "command NOP timed out"
+    machine.answers["fw"]["last_warning"] = "bad cable on port 2"
     text = " ".join(machine("status").split())
+    assert "last warning bad cable on port 2" in text
     for part in ("driver hermon device hermon1 firmware 2.42.5000", "8 GT/s x8, its best",
                  "failures 2, recoveries 1", "command NOP timed out", "qps 4 of 99",
                  "port 1 ACTIVE, 56 Gb/sec (4X FDR), LID 26", "driver mlx4_core"):
@@ -60,12 +62,48 @@ def test_an_ethernet_only_port_under_hermon(machine):
 
 
 def test_a_slow_pcie_link(machine):
-    put(machine.path(A), current_link_width=4)
+    slot = machine.path(A).resolve().parent
+    put(slot, current_link_width=4)
     assert "8 GT/s x4 of 8 GT/s x8; less than card and slot" in machine("status")
-    put(machine.path(A).resolve().parent, max_link_width=4)
+    put(slot, max_link_width=4)
     assert "the slot can do no more" in machine("status")
-    put(machine.path(A), current_link_speed="Unknown")
+    put(slot, current_link_speed="Unknown")
     assert status(machine)["pcie"] is None
+
+
+def test_the_pcie_link_in_a_virtual_machine(machine):
+    put(machine.path(A).resolve().parent, vendor="0x1b36", device="0x000c")
+    assert status(machine)["pcie"] is None
+    machine("take", A)
+    assert "5 GT/s x4 of 8 GT/s x8" in machine("status", A)
+    machine.uid = 1000
+    assert status(machine)["pcie"] is None
+
+
+def test_a_card_without_a_device(machine):
+    machine("take", A)
+    machine.health = "error"
+    assert "has failed or is restarting" in machine("status", A)
+    for address in A, B:
+        machine.remove_device(address)
+        assert re.search("device +none", machine("status", address))
+    assert f"hermonctl take {A}" in machine("status", A)
+    assert "made no RDMA device" in machine("status", B)
+
+
+def test_a_device_in_another_namespace(machine):
+    machine("take", A)
+    machine.answers["fw"]["namespace"] = "net:[4026532000]"
+    for address in A, B:
+        machine.hide_device(address)
+    text = machine("status")
+    assert "hermon1, in another network namespace (net:[4026532000])\n" in text
+    assert "mlx4_10, in another network namespace\n" in text and "no RDMA device" not in text
+    put(machine.ctl.NAMESPACES, blue="", red="")
+    machine.answers["fw"]["namespace"] = f"net:[{(machine.ctl.NAMESPACES / 'red').stat().st_ino}]"
+    assert (status(machine)["device"], status(machine)["namespace"]) == ("hermon1", "red")
+    machine.uid = 1000
+    assert (status(machine)["device"], status(machine)["namespace"]) == ("hermon1", "unknown")
 
 
 def test_selftest(machine):

@@ -1,21 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""hermonctl take, release and restore, on the mock machine."""
+"""hermonctl take and release, on the mock machine."""
 import os
 import signal
 
 import pytest
 
-from conftest import A, B, put
+from conftest import A, B, MISSING, kernel_qp, put
 
 
-@pytest.mark.parametrize("name", [B, B.upper(), "0a:00.0", "0A:00.0", "mlx4_10"])
+@pytest.mark.parametrize("name", [B, B.upper(), "0a:00.0", "0A:00.0", "a:00.0", "0:a:0.0",
+                                  f"pci/{B}", "pci/a:00.0", "mlx4_10", "ib3"])
 def test_take_moves_only_the_named_card(machine, name):
+    put(machine.path(B) / "net/ib3", flags="0x1002")
     assert "until the next boot" in machine("take", name)
     assert (machine.driver(A), machine.driver(B)) == ("mlx4_core", "hermon")
     assert not machine.ctl.SAVED.exists()
 
 
-@pytest.mark.parametrize("name", ["", "2:00", "03:00.0", "../../x", "*", "mlx4_*", "a\n\x1b[2J"])
+@pytest.mark.parametrize("name", ["", "2:00", "03:00.0", "../../x", "*", "mlx4_*", "a\n\x1b[2J",
+                                  "1:20.0", "1:00.8", "pci/", "..", "usb/0000:01:00.0"])
 def test_a_bad_name_moves_nothing(machine, name):
     text = machine("take", A, name, status=1)
     assert f"the cards are: {A}, {B}" in text and text.count("\n") == 1 and "\x1b" not in text
@@ -29,6 +32,11 @@ def test_a_short_address_must_be_unique(machine):
     assert machine.driver(A) == "mlx4_core"
 
 
+def test_a_name_must_be_unique(machine):
+    put(machine.path(B) / "net/mlx4_1", flags="0x1002")
+    assert "names several cards" in machine("take", "mlx4_1", status=1)
+
+
 def test_another_device_is_left_alone(machine):
     machine.plug("0000:05:00.0", device="0x1017", driver=None)
     assert "not an adapter that hermon drives" in machine("take", "05:00.0", status=1)
@@ -36,7 +44,8 @@ def test_another_device_is_left_alone(machine):
     assert [machine.driver(x) for x in (A, B, "0000:05:00.0")] == ["hermon", "hermon", None]
 
 
-@pytest.mark.parametrize("words", [[], ["take"], ["release", "--all", A], ["take", "--f", A]])
+@pytest.mark.parametrize("words", [[], ["take"], ["release", "--all", A], ["take", "--f", A],
+                                   ["release", "--all", "--unbound"], ["take", "--unbound"]])
 def test_usage(machine, words):
     assert "usage:" in machine(*words, status=2)
 
@@ -47,15 +56,12 @@ def test_root_is_needed(machine, words):
     assert "needs root" in machine(*words, status=1)
 
 
-def kernel_qp(**changes):
-    return {"ifname": "mlx4_1", "type": "RC", "state": "RTS", "comm": "rdma_cm", **changes}
-
-
 USES = {
     "process 7 (ib_write_bw) has it open": lambda m: m.open_node(7, "ib_write_bw", "uverbs1"),
     "process 8 (?[2J) has it open": lambda m: m.open_node(8, "\x1b[2J", "umad1"),
     "interface ib0 is up": lambda m: put(m.path(A) / "net/ib0", flags="0x1003"),
     "rdma_cm has 1 connected QP": lambda m: m.qps.append(kernel_qp()),
+    "in another network namespace": lambda m: m.hide_device(A),
     "virtual functions": lambda m: put(m.path(A), virtfn0=""),
     "bound to vfio-pci": lambda m: (m.detach(A), m.attach(A, "vfio-pci")),
     "port 2 runs Ethernet": lambda m: put(m.port(A, 2), link_layer="Ethernet"),
@@ -73,6 +79,58 @@ def test_a_card_in_use_needs_force(machine, reason):
     assert not machine.ctl.SAVED.exists()
     machine("take", "--force", A)
     assert machine.driver(A) == "hermon"
+
+
+def test_interfaces_that_are_up_can_be_given_up_alone(machine):
+    put(machine.path(A) / "net/ib0", flags="0x1003")
+    machine.qps.append(kernel_qp(type="UD", comm="ib_ipoib"))
+    assert "With --even-if-up" in machine("take", A, status=1)
+    machine.qps.append(kernel_qp())
+    text = machine("take", "--even-if-up", A, status=1)
+    assert "rdma_cm" in text and "ib0" not in text and "With --force" in text
+    machine.qps.pop()
+    machine("take", "--even-if-up", A)
+
+
+@pytest.mark.parametrize("prepare, command, advice", [
+    (USES["bound to vfio-pci"], ["take", A], "unbind it from vfio-pci"),
+    (lambda m: put(m.path(A), mlx4_port1="eth", mlx4_port2="eth"), ["take", A], "echo ib >"),
+    (lambda m: m.broken_commands.update({"modprobe hermon": MISSING}), ["take", A], "cannot load"),
+    (lambda m: put(m.ctl.SAVED.parent, cards=A), ["restore"], "stays with mlx4_core"),
+])
+def test_force_is_not_suggested_where_it_cannot_work(machine, prepare, command, advice):
+    machine.open_node(7, "opensm", "umad1")
+    prepare(machine)
+    text = machine(*command, status=1)
+    assert advice in text and "--force" not in text
+
+
+def test_force_is_suggested_for_a_port_that_can_do_both(machine):
+    put(machine.path(A), mlx4_port1="auto (eth)", mlx4_port2="eth")
+    assert "With --force" in machine("take", A, status=1)
+
+
+def test_take_leaves_a_running_card_alone(machine):
+    machine("take", A)
+    machine("take", A)
+    machine.hide_device(A)
+    machine("take", "hermon1")
+    assert not [command for command in machine.commands if "recover" in command]
+
+
+@pytest.mark.parametrize("command", [["take", A], ["restore"]])
+@pytest.mark.parametrize("health, device", [("error", False), ("error", True), ("healthy", False)])
+def test_a_dead_card_is_restarted_or_the_command_fails(machine, command, health, device):
+    machine("take", "--persist", A)
+    machine.health, machine.recovers = health, False
+    if not device:
+        machine.remove_device(A)
+    assert "does not start" in machine(*command, status=1)
+    machine.broken_commands["devlink health recover"] = "Input/output error"
+    assert "does not start: Input/output error" in machine(*command, status=1)
+    machine.broken_commands, machine.recovers = {}, True
+    machine(*command)
+    assert machine.health == "healthy" and machine.port(A).exists()
 
 
 def test_what_is_not_use(machine):
@@ -125,9 +183,6 @@ def test_a_kernel_without_tracing(machine):
     assert "not traced" in machine("report", "-o", "-")
 
 
-MISSING = "modprobe: FATAL: Module hermon not found in directory /lib/modules/x"
-
-
 @pytest.mark.parametrize("complaint, release, headers, advice", [
     (MISSING, "6.12.1-amd64", False, "Install linux-headers-6.12.1-amd64"),
     (MISSING, "6.12.1-amd64", True, "It is not built for"),
@@ -154,13 +209,43 @@ def test_release_undoes_take(machine):
     assert machine.driver(B) == "mlx4_core" and not machine.ctl.MODULE.exists()
 
 
-def test_a_forced_release_restarts_opensm(machine):
+@pytest.mark.parametrize("words", [[A], ["--all"], ["--unbound"]])
+def test_the_way_back_after_rmmod(machine, words):
+    machine("take", A)
+    machine.detach(A)
+    machine.run("modprobe", "-r", "hermon")
+    assert machine.override(A) == ""
+    assert f"hermonctl release {A}" in machine("status", A)
+    machine("release", *words)
+    assert machine.driver(A) == "mlx4_core"
+
+
+def test_unbound_moves_no_other_card(machine):
+    machine("take", A)
+    machine.detach(B)
+    put(machine.path(B), driver_override="vfio-pci")
+    machine("release", "--unbound")
+    assert (machine.driver(A), machine.driver(B)) == ("hermon", None)
+
+
+def test_a_refused_release_drops_an_earlier_versions_override(machine):
+    machine("take", A)
+    put(machine.path(A), driver_override="hermon")
+    machine.open_node(7, "opensm", "umad1")
+    machine("release", "--all", "--persist", status=1)
+    assert (machine.driver(A), machine.override(A)) == ("hermon", "")
+
+
+@pytest.mark.parametrize("installed", [False, True])
+def test_a_forced_release_restarts_opensm_unless_udev_will(machine, installed):
+    if not installed:
+        machine.ctl.BOOT_UNIT.unlink()
     machine("take", A)
     machine.open_node(7, "opensm", "umad1")
     assert "(opensm) has it open" in machine("release", A, status=1)
     assert machine.driver(A) == "hermon"
     machine("release", "--force", A)
-    assert "systemctl --no-block try-restart opensm.service" in machine.commands
+    assert ("systemctl --no-block try-restart opensm.service" in machine.commands) != installed
 
 
 def test_release_without_mlx4_keeps_the_card(machine):
@@ -168,57 +253,6 @@ def test_release_without_mlx4_keeps_the_card(machine):
     machine.broken_commands["modprobe -a mlx4_core"] = "Module mlx4_core not found"
     assert "mlx4_core not found" in machine("release", A, status=1)
     assert machine.driver(A) == "hermon"
-
-
-def reboot(machine):
-    """As far as hermon.service: no driver has been loaded."""
-    machine("release", "--all")
-    for address in A, B:
-        machine.detach(address)
-
-
-def test_persist(machine):
-    machine("take", "--persist", A)
-    machine("take", B)
-    reboot(machine)
-    machine("restore")
-    assert (machine.driver(A), machine.driver(B)) == ("hermon", None)
-    machine("release", "--persist", A)
-    assert not machine.ctl.SAVED.exists()
-
-
-def test_restore_without_the_module_leaves_the_card_to_mlx4(machine):
-    machine("take", "--persist", A)
-    reboot(machine)
-    machine.broken_commands["modprobe hermon"] = MISSING
-    machine("restore", status=1)
-    machine.probe(A, "mlx4_core")
-    assert "hermon should take it at boot" in machine("status", A)
-
-
-def test_restore_takes_from_an_initramfs_unless_it_is_in_use(machine):
-    machine("take", "--persist", "--all")
-    machine("release", "--all")
-    put(machine.port(B), link_layer="Ethernet")
-    machine.qps.append(kernel_qp())
-    machine("restore", status=1)
-    assert (machine.driver(A), machine.driver(B)) == ("mlx4_core", "hermon")
-
-
-def test_persist_needs_the_unit(machine):
-    machine.ctl.BOOT_UNIT.unlink()
-    assert "make install" in machine("take", "--persist", A, status=1)
-    assert machine.driver(A) == "mlx4_core"
-
-
-def test_a_busy_or_absent_card_can_be_forgotten(machine):
-    machine("take", "--persist", "--all")
-    machine.path(B).unlink()
-    machine("release", "--persist", "0A:00.0")
-    assert machine.ctl.SAVED.read_text() == f"{A}\n"
-    machine.open_node(7, "opensm", "umad1")
-    machine("release", "--persist", A, status=1)
-    assert machine.driver(A) == "hermon" and not machine.ctl.SAVED.exists()
 
 
 def test_commands_get_no_shell(machine):
