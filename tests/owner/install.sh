@@ -56,7 +56,7 @@ is_loadable() {
 }
 
 is_gone() {
-	expect 0 find /etc /usr/{sbin,src,share/{doc,man},lib/{modules,modprobe.d,systemd,udev}} \
+	expect 0 find /etc /usr/{sbin,src,libexec,share/{doc,man},lib/{modules,modprobe.d,systemd,udev}} \
 		/var/lib/dkms -name '*hermon*'
 	lacks out .
 }
