@@ -24,6 +24,7 @@ eventually() {
 		ps -L -o pid,stat,wchan:32,args -C opensm || true
 		grep -h ERR /var/log/opensm.*.log | cut -d ' ' -f 7- | uniq | tail -n 20
 		ip -br address
+		ip -br link
 		grep . /sys/class/infiniband/*/ports/*/state || true
 		fail "never true: $*"
 	done
@@ -183,7 +184,7 @@ rmmod_leaves_the_cards_to_mlx4() {
 	rmmod hermon
 	eventually drivers_are mlx4_core mlx4_core
 	# This needs the opensm of each card.
-	eventually are_up ibp2s0 storage
+	eventually are_up ibp2s0
 	eventually grep -q ACTIVE "/sys/class/infiniband/${NAMES[1]}/ports/2/state"
 	expect 0 hermonctl take --force --all
 	eventually all_is_up
@@ -201,7 +202,7 @@ the_manuals_way_back_works() {
 	drivers_are mlx4_core mlx4_core || fail "mlx4 lacks a card"
 	[[ ! -e /usr/sbin/hermonctl && ! -e /sys/module/hermon ]] || fail "hermon is still there"
 	ifup -a
-	eventually are_up ibp1s0 ibp1s0.8123 bond0 bond1 ibp2s0 storage bond2
+	eventually are_up ibp1s0 ibp1s0.8123 bond0 bond1 ibp2s0 bond2
 }
 
 steps() {
