@@ -57,8 +57,14 @@ a_card_in_use_is_refused() {
 	drivers_are mlx4_core mlx4_core
 }
 
+fault_has_struck() {
+	[ "$(hca-ctl -a 1 get faults-armed)" = 0 ]
+}
+
 a_failed_probe_gives_the_card_back() {
 	hca-ctl -a 1 fail-command INIT_HCA 1
+	# The probe tries once more, after a reset that takes a second.
+	(eventually fault_has_struck && hca-ctl -a 1 fail-command INIT_HCA 1) &
 	expect 1 hermonctl take 02:00.0
 	has err 'INIT_HCA.* failed'
 	has err 'back with mlx4_core'
