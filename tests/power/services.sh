@@ -31,19 +31,14 @@ eventually() {
 }
 
 # IPoIB has a carrier only once opensm has let it join its broadcast group.
-are_up() {
+all_is_up() {
 	local addresses index status=0
 	addresses=$(ip -br -4 address)
 	for index in "${!INTERFACES[@]}"; do
-		[[ " $* " = *" ${INTERFACES[index]} "* ]] || continue
 		[[ $addresses =~ ${INTERFACES[index]}(@[^ ]+)?\ +UP\ +198\.51\.$index\.1/24 ]] && continue
 		echo "${INTERFACES[index]} is not up" && status=1
 	done
-	return $status
-}
-
-all_is_up() {
-	are_up "${INTERFACES[@]}" && [ "$(wc -w </sys/class/net/across/bonding/slaves)" = 2 ]
+	((status == 0)) && [ "$(wc -w </sys/class/net/across/bonding/slaves)" = 2 ]
 }
 
 drivers_are() {
@@ -183,9 +178,7 @@ the_saved_cards_were_stopped_and_taken() {
 rmmod_leaves_the_cards_to_mlx4() {
 	rmmod hermon
 	eventually drivers_are mlx4_core mlx4_core
-	# This needs the opensm of each card.
-	eventually are_up ibp2s0
-	eventually grep -q ACTIVE "/sys/class/infiniband/${NAMES[1]}/ports/2/state"
+	eventually all_is_up
 	expect 0 hermonctl take --force --all
 	eventually all_is_up
 }
@@ -197,12 +190,13 @@ sudo() {
 the_manuals_way_back_works() {
 	sed -n '/^## Go back/,/^## /p' docs/first-run.md | grep '^sudo ' >"$scratch/steps"
 	has steps 'hermonctl release'
+	# Only loading mlx4 does this by itself, and it may be loaded already.
+	lab-driver rules mlx4
 	# shellcheck source=/dev/null
 	. "$scratch/steps" <<<y
 	drivers_are mlx4_core mlx4_core || fail "mlx4 lacks a card"
 	[[ ! -e /usr/sbin/hermonctl && ! -e /sys/module/hermon ]] || fail "hermon is still there"
-	ifup -a
-	eventually are_up ibp1s0 ibp1s0.8123 bond0 bond1 ibp2s0 bond2
+	eventually all_is_up
 }
 
 steps() {
