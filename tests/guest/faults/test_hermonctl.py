@@ -84,20 +84,20 @@ def namespace(a, b):
 
 
 @slow
+@hermon
 def test_a_device_in_another_namespace(b, namespace):
+    """After the move, mlx4 panics at the next trap that it forwards."""
     name = b.device
     run("rdma", "dev", "set", name, "netns", namespace)
-    for user in 0, NOBODY:
+    for user, where in (0, namespace), (NOBODY, "unknown"):
         shown = status(b, user)
-        known = user == 0 and lab.DRIVER == "hermon"
-        assert (shown["device"], shown["namespace"]) == (name, namespace if known else "unknown")
+        assert (shown["device"], shown["namespace"]) == (name, where)
         assert shown["notes"] == ["its ports show only inside that namespace"]
     assert "port 1" in run("ip", "netns", "exec", namespace, PROGRAM, "status", name)
-    if lab.DRIVER == "hermon":
-        assert "another network namespace" in hermonctl("release", name, status=1)
-        with b.adapter.growth() as grown:
-            hermonctl("take", name)
-        assert grown["resets"] == 0
+    assert "another network namespace" in hermonctl("release", name, status=1)
+    with b.adapter.growth() as grown:
+        hermonctl("take", name)
+    assert grown["resets"] == 0
 
 
 @slow
