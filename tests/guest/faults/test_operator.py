@@ -57,7 +57,8 @@ def test_use_of_tables(b):
     grown = {name: during[name]["occ"] - before[name]["occ"] for name in before}
     assert grown["qps"] == grown["srqs"] == grown["doorbell_pages"] == 1
     assert grown["cqs"] >= 1 and grown["translations"] >= 3
-    assert before["qps"]["size"] == int(b.devinfo()["max_qp"])
+    # The kernel's sixteenth is not advertised.
+    assert before["qps"]["size"] - before["qps"]["size"] // 16 == int(b.devinfo()["max_qp"])
     eventually(lambda: tables() == before, "the counts to return")
 
 
@@ -156,6 +157,7 @@ def fail_and_stay_down(port):
     set_automatic("false")
     port.adapter.control("fatal", 0x05001234)
     eventually(lambda: reporter_state(port)["state"] == "error", "the report", card.PATIENCE)
+    eventually(lambda: health(port, "diagnose")["state"] == "off", "the way down", card.PATIENCE)
     set_automatic("true")
 
 
