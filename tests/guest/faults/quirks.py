@@ -19,9 +19,10 @@ def settings(port, *words):
 
 @contextmanager
 def no_reset(port, log):
+    failures = log.lines(card.FAILED)
     with port.adapter.growth() as grown:
         yield grown
-    assert grown["resets"] == 0 and not log.lines(card.FAILED)
+    assert grown["resets"] == 0 and log.lines(card.FAILED) == failures
 
 
 @contextmanager

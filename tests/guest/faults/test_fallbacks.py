@@ -85,7 +85,9 @@ def whole_life(a, b, log, *objections):
             check_traffic(a, b)
         card.unbind(b)
     assert lab.INTX or not grown["interrupts.intx"]
-    assert not log.lines(card.FAILED) and not b.adapter.held()
+    # Only a reset ends the firmware's claim on a command that it never answers.
+    assert len(log.lines(card.FAILED)) == objections.count("lone-command-eq=silent")
+    assert not b.adapter.held()
 
 
 @pytest.mark.parametrize("objection", OBJECTIONS)
