@@ -80,7 +80,7 @@ def test_ownership_is_free_after_an_unbind(a, b):
 @slow
 def test_ownership_is_free_after_a_failed_probe(b, unbound):
     with settings(b, "slow-release"):
-        b.adapter.control("override", "QUERY_FW", "pages", 0)
+        b.adapter.control("override", "QUERY_FW", "interface", 9)
         try:
             assert not try_to_bind(b)
             b.adapter.control("check-idle")
