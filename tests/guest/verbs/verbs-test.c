@@ -25,6 +25,8 @@ static const struct group {
 	{ "limit", limit_cases },
 	{ "fault", fault_cases },
 	{ "sweep", sweep_cases },
+	{ "record", record_cases },
+	{ "overflow", overflow_cases },
 };
 
 static void list_cases(void)

@@ -21,9 +21,9 @@ static uint64_t iova_for(uint64_t iova, uint64_t address)
 
 static const char *judge_span(struct call *call, uint64_t address, uint64_t length, uint64_t iova)
 {
-	call->outcome.writable = call->outcome.access & WRITE_ACCESS;
+	call->outcome.writable = accessible(address, length, true);
 	call->pins = pages_of(address, length);
-	if (!accessible(address, length, call->outcome.writable))
+	if (!accessible(address, length, call->outcome.access & WRITE_ACCESS))
 		return "the process has no such access to that memory";
 	return length && iova + length - 1 < iova ? "the region wraps around" : NULL;
 }
@@ -77,7 +77,7 @@ static const char *judge_rereg(struct call *call)
 	if (change->flags & IBV_REREG_MR_CHANGE_TRANSLATION)
 		return judge_span(call, change->start, change->length, change->hca_va);
 	if (call->outcome.access & WRITE_ACCESS && !call->outcome.writable)
-		return "the pages are pinned only for reading";
+		return "the pages are read-only";
 	return NULL;
 }
 

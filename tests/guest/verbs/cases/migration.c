@@ -82,6 +82,41 @@ static void paths_disagree(const struct test *t)
 	pair_close(&p);
 }
 
+/* Programs copy this from one another, and never load a path. One may still follow. */
+static void rearm_without_a_path(const struct test *t)
+{
+	struct ibv_qp_attr attr = {
+		.qp_state = IBV_QPS_RTS,
+		.path_mig_state = IBV_MIG_REARM,
+		.timeout = ALTERNATE_TIMEOUT,
+		.retry_cnt = 6,
+		.rnr_retry = RNR_RETRY_FOR_EVER,
+	};
+	const int mask = IBV_QP_STATE | IBV_QP_PATH_MIG_STATE;
+	struct pair p;
+
+	endpoint_open(&p.tx, t->a, t->options);
+	endpoint_open(&p.rx, t->b, t->options);
+	connect_to(&p.tx, &p.rx);
+	to_init(&p.rx);
+	to_rtr(&p.rx, &p.tx);
+	attr.sq_psn = query_qp(p.tx.qp).rq_psn;
+	must(ibv_modify_qp(p.rx.qp, &attr, mask | IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
+					   IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC));
+	check_delivery(&p.rx);
+	must(ibv_modify_qp(p.tx.qp, &attr, mask));
+	check_delivery(&p.tx);
+	check_delivery(&p.rx);
+
+	load_alternate(&p.tx, t->a->port, t->b->port_attr.lid);
+	load_alternate(&p.rx, t->b->port, t->a->port_attr.lid);
+	arm(&p);
+	migrate(&p.tx);
+	check_delivery(&p.tx);
+	check_migrated(&p.rx, t->b->port);
+	pair_close(&p);
+}
+
 static uint16_t lid_of(struct side *side, uint8_t port)
 {
 	struct ibv_port_attr attr;
@@ -141,6 +176,7 @@ static void while_drained(const struct test *t)
 const struct test_case migration_cases[] = {
 	{ "on_request", on_request },
 	{ "paths_disagree", paths_disagree },
+	{ "rearm_without_a_path", rearm_without_a_path },
 	{ "after_cable_cut", after_cable_cut, .tags = DRIVEN },
 	{ "while_drained", while_drained, .tags = DRIVEN },
 	{}

@@ -2,12 +2,16 @@
 /* Memory regions: addresses, page sizes and re-registration. */
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "cases.h"
 
 #define HUGE_PAGE (2 * MIB)
 #define HUGE_BYTES (4 * HUGE_PAGE)
 #define LENGTH (8 * KIB)
+#define PAGE (4 * KIB)
+#define NOBODY 65534
 
 static void write_to(struct pair *p, uint64_t address, uint32_t key, size_t length,
 		     enum ibv_wc_status status)
@@ -151,6 +155,134 @@ static void rereg_read_only_pages(const struct test *t)
 	must(ibv_dereg_mr(mr));
 }
 
+static int rereg_pages(struct ibv_mr *mr, void *start, size_t length)
+{
+	return ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_TRANSLATION, NULL, start, length, 0);
+}
+
+static void check_writable(const struct test *t, struct ibv_mr *mr, uint8_t *start)
+{
+	struct pair p;
+
+	pair_open(&p, t->a, t->b, t->options);
+	write_to(&p, (uintptr_t)start, mr->rkey, LENGTH, IBV_WC_SUCCESS);
+	check_bytes(start, p.tx.buffer, LENGTH);
+	pair_close(&p);
+}
+
+enum history { AS_REGISTERED, TWO_MAPPINGS, MOVED, PROTECTED_SINCE };
+
+/* The pages are never touched: pinned for reading, they would be the kernel's page of zeros. */
+static void rereg_adds_write(const struct test *t)
+{
+	uint8_t *pages = alloc_pages(2 * LENGTH), *start = pages;
+	struct ibv_mr *mr;
+
+	if (t->variant == TWO_MAPPINGS)
+		must(madvise(pages + PAGE, PAGE, MADV_DONTFORK));
+	mr = made(ibv_reg_mr(t->b->pd, start, LENGTH, IBV_ACCESS_REMOTE_READ));
+	if (t->variant == MOVED) {
+		start += LENGTH;
+		must(rereg_pages(mr, start, LENGTH));
+	}
+	if (t->variant == PROTECTED_SINCE)
+		must(mprotect(start, LENGTH, PROT_READ));
+	must(rereg_access(mr, IBV_ACCESS_REMOTE_READ | IBV_ACCESS_LOCAL_WRITE));
+	must(rereg_access(mr, FULL_ACCESS));
+	check_writable(t, mr, start);
+	must(ibv_dereg_mr(mr));
+}
+
+/* The right to write belongs to the pages, and does not follow a region to others. */
+static void rereg_to_read_only_pages(const struct test *t)
+{
+	uint8_t *pages = alloc_pages(2 * LENGTH);
+	struct ibv_mr *mr;
+
+	must(mprotect(pages + LENGTH, LENGTH, PROT_READ));
+	mr = made(ibv_reg_mr(t->b->pd, pages, LENGTH, IBV_ACCESS_REMOTE_READ));
+	must(rereg_pages(mr, pages + LENGTH, LENGTH));
+	check(rereg_access(mr, IBV_ACCESS_LOCAL_WRITE));
+	must(ibv_dereg_mr(mr));
+
+	mr = made(ibv_reg_mr(t->b->pd, pages, LENGTH, FULL_ACCESS));
+	check(rereg_pages(mr, pages + LENGTH, LENGTH));
+	must(ibv_dereg_mr(mr));
+}
+
+/* mlx4 refuses both the first region and its move. */
+static void rereg_partly_read_only_pages(const struct test *t)
+{
+	uint8_t *pages = alloc_pages(2 * LENGTH);
+	struct ibv_mr *mr;
+
+	must(mprotect(pages + LENGTH, LENGTH, PROT_READ));
+	mr = made(ibv_reg_mr(t->b->pd, pages, 2 * LENGTH, IBV_ACCESS_REMOTE_READ));
+	check(rereg_access(mr, IBV_ACCESS_LOCAL_WRITE));
+	must(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_TRANSLATION | IBV_REREG_MR_CHANGE_ACCESS, NULL,
+			  pages, LENGTH, FULL_ACCESS));
+	check_writable(t, mr, pages);
+	must(ibv_dereg_mr(mr));
+}
+
+/* The limit on locked memory holds the old pages or the new, but not both. */
+static void rereg_near_the_limit(const struct test *t)
+{
+	const size_t bytes = MIB;
+	uint8_t *pages = alloc_pages(2 * bytes);
+	struct rlimit before;
+	struct ibv_mr *mr;
+
+	must(getrlimit(RLIMIT_MEMLOCK, &before));
+	must(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ bytes + bytes / 2, before.rlim_max }));
+	must(seteuid(NOBODY));
+	mr = made(ibv_reg_mr(t->b->pd, pages, bytes, FULL_ACCESS));
+	check(!ibv_reg_mr(t->b->pd, pages + bytes, bytes, FULL_ACCESS) && errno == ENOMEM);
+	must(rereg_pages(mr, pages + bytes, bytes));
+	check_writable(t, mr, pages + bytes);
+	check(rereg_pages(mr, pages, 2 * bytes));
+	must(ibv_dereg_mr(mr));
+	must(ibv_dereg_mr(made(ibv_reg_mr(t->b->pd, pages, bytes, FULL_ACCESS))));
+	must(seteuid(0));
+	must(setrlimit(RLIMIT_MEMLOCK, &before));
+}
+
+/* The test fills the table of translations meanwhile. */
+static void rereg_in_a_full_table(const struct test *t)
+{
+	uint8_t *pages = alloc_pages(2 * PAGE);
+	struct ibv_mr *mr = made(ibv_reg_mr(t->b->pd, pages, PAGE, FULL_ACCESS));
+	struct pair p;
+
+	pair_open(&p, t->a, t->b, t->options);
+	pause_at("registered");
+	check(!ibv_reg_mr(t->b->pd, pages + PAGE, PAGE, FULL_ACCESS) && errno == ENOMEM);
+	must(rereg_pages(mr, pages + PAGE, PAGE));
+	write_to(&p, (uintptr_t)pages + PAGE, mr->rkey, PAGE, IBV_WC_SUCCESS);
+	check_bytes(pages + PAGE, p.tx.buffer, PAGE);
+	must(ibv_dereg_mr(mr));
+	pair_close(&p);
+}
+
+/* The RDMA core refuses one at the start of a page, which would pin nothing. */
+static void empty(const struct test *t)
+{
+	struct ibv_mr *mr;
+	uint8_t *start;
+	struct pair p;
+
+	pair_open(&p, t->a, t->b, t->options);
+	start = p.rx.buffer + 16;
+	mr = made(ibv_reg_mr(t->b->pd, start, 0, FULL_ACCESS));
+	write_to(&p, (uintptr_t)start, mr->rkey, 0, IBV_WC_SUCCESS);
+	write_to(&p, (uintptr_t)start, mr->rkey, 1, IBV_WC_REM_ACCESS_ERR);
+	check_untouched(p.rx.buffer, PAGE);
+	must(rereg_pages(mr, start, LENGTH));
+	check_writable(t, mr, start);
+	must(ibv_dereg_mr(mr));
+	pair_close(&p);
+}
+
 static void rereg_pd(const struct test *t)
 {
 	struct ibv_pd *other = made(ibv_alloc_pd(t->b->context));
@@ -174,10 +306,19 @@ const struct test_case region_cases[] = {
 	{ "huge_pages", huge_pages, .tags = DRIVEN },
 	{ "huge_pages_other_address", huge_pages, .variant = 12 * KIB, .tags = DRIVEN },
 	{ "large", large },
+	{ "empty", empty },
 	{ "read_only_pages", read_only_pages, .tags = "smoke" },
 	{ "rereg_translation", rereg_translation, .tags = "smoke" },
 	{ "rereg_rights", rereg_rights },
 	{ "rereg_read_only_pages", rereg_read_only_pages },
+	{ "rereg_adds_write", rereg_adds_write, {}, AS_REGISTERED },
+	{ "rereg_adds_write_to_two_mappings", rereg_adds_write, {}, TWO_MAPPINGS },
+	{ "rereg_adds_write_after_a_move", rereg_adds_write, {}, MOVED },
+	{ "rereg_adds_write_after_mprotect", rereg_adds_write, {}, PROTECTED_SINCE },
+	{ "rereg_to_read_only_pages", rereg_to_read_only_pages },
+	{ "rereg_partly_read_only_pages", rereg_partly_read_only_pages, .tags = "hermon" },
+	{ "rereg_near_the_limit", rereg_near_the_limit },
+	{ "rereg_in_a_full_table", rereg_in_a_full_table, .tags = DRIVEN },
 	{ "rereg_pd", rereg_pd },
 	{}
 };
