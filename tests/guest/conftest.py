@@ -49,6 +49,14 @@ def second_ports():
     run("lab-sm", "stop", "-P", 2)
 
 
+@pytest.fixture
+def ipoib():
+    """The interfaces exist, and are down."""
+    run("modprobe", "ib_ipoib")
+    yield
+    run("rmmod", "ib_ipoib")
+
+
 @pytest.fixture(autouse=True)
 def kernel_log():
     """What the kernel logs during the test. A warning fails it."""

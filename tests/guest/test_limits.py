@@ -12,8 +12,10 @@ from support.rdma import check_traffic, run_cases
 
 pytestmark = pytest.mark.timeout(1500)
 
-# The kernel's own clients hold a few objects of every kind.
+# Under mlx4 the kernel's own clients hold a few of the advertised objects of every kind.
 KERNEL_SHARE = 32
+# What a case holds before it starts to count.
+OWN = {"pds": 1, "cqs": 2, "srqs": 1, "regions": 1, "qps": 1}
 
 
 def table(case, name, *marks):
@@ -46,6 +48,7 @@ def test_limit(a, b, kernel_log, capsys, case, name):
     assert limit - unreachable - KERNEL_SHARE <= reached <= limit + surplus
     assert error == (errno.ENOSPC if (lab.DRIVER, case) == ("mlx4", "qps") else errno.ENOMEM)
     if lab.DRIVER == "hermon":
+        assert reached + OWN.get(case, 0) == limit
         assert kernel_log.lines(f"table of {name}.* is full")
     check_traffic(a, b)
 

@@ -9,7 +9,7 @@ import pytest
 
 from harness import PATIENCE, Stress
 from support import lab
-from support.process import eventually
+from support.process import eventually, run
 
 # A busy kernel also remarks on its timers and clocks.
 ABOUT_RDMA = "hermon|infiniband|verbs|rdma"
@@ -32,6 +32,18 @@ def say(request, capsys):
             print(f"\n{request.node.name}: {text}", end=" ", flush=True)
 
     return write
+
+
+@pytest.fixture
+def cgroup(tmp_path):
+    """A new, empty group that counts RDMA objects and memory."""
+    run("mount", "-t", "cgroup2", "cgroup2", tmp_path)
+    (tmp_path / "cgroup.subtree_control").write_text("+rdma +memory")
+    group = tmp_path / "hermon-test"
+    group.mkdir()
+    yield group
+    group.rmdir()
+    run("umount", tmp_path)
 
 
 def objects(port):

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Running stress-test and the kernel's cases, and what must hold afterwards."""
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,7 +12,8 @@ from support.rdma import run_cases, run_kernel_case
 # Only a hang takes this long: the programs give up on a completion or an event after PATIENCE.
 LONGEST = 600
 PATIENCE = 5
-GOOD_AND_ARMED = "0x0", "0x9"
+# What the kernel logs of a refusal, and of many.
+TABLE_FULL = "the table of .* is full|callbacks suppressed"
 PARAMETERS = Path("/sys/module/kverbs/parameters")
 
 
@@ -31,23 +31,6 @@ def event_count(port, name):
     """The RDMA core keeps a reading for 10 ms."""
     time.sleep(0.02)
     return int((port.device_path / "hw_counters" / f"event_{name}").read_text())
-
-
-@contextmanager
-def waived(ports, rules):
-    for port in ports:
-        port.adapter.control("waive", *rules)
-    try:
-        yield
-    finally:
-        for port in ports:
-            port.adapter.control("enforce", *rules)
-
-
-def event_queues_work(port):
-    queues = [dict(word.split("=") for word in line.split())
-              for line in port.adapter.control("eqs").splitlines()]
-    return all((queue["status"], queue["state"]) == GOOD_AND_ARMED for queue in queues)
 
 
 def await_pause(program, name):
@@ -77,7 +60,7 @@ class Stress:
                 await_pause(program, "flooded")
             program.tell()
             output = program.finish(timeout=LONGEST)
-        eventually(lambda: event_queues_work(self.b), "every EQ to be armed again", PATIENCE)
+        eventually(self.b.adapter.event_queues_work, "every EQ to be armed again", PATIENCE)
         # This also waits for the driver to finish a restart.
         run_cases(self.a, self.b, "cq.every_vector")
         return figures(output)

@@ -7,8 +7,8 @@
 
 #include "stress.h"
 
-/* The kernel's own clients hold a few. */
-#define KERNEL_SHARE 32
+/* Those of the endpoint that the QPs are made from. */
+#define OTHER_CQS 2
 /* Most share one vector, which then needs all the room. */
 #define ELSEWHERE_ONE_IN 16
 
@@ -33,7 +33,7 @@ static size_t create_cqs(struct ibv_comp_channel *channel, size_t wanted)
 		cqs[count].cq = ibv_create_cq(side.context, 1, &cqs[count], channel, vector);
 		if (!cqs[count].cq) {
 			check_eq(errno, ENOMEM);
-			check(count + KERNEL_SHARE >= (size_t)side.device.orig_attr.max_cq);
+			check_eq(count + OTHER_CQS, side.device.orig_attr.max_cq);
 			break;
 		}
 	}

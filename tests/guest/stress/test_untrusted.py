@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import LONGEST, sizes, waived
-from support.process import eventually, run
+from harness import LONGEST, sizes
+from support.model import waived
+from support.process import eventually
 from support.rdma import run_cases
 
 pytestmark = pytest.mark.hermon
@@ -99,25 +100,19 @@ def test_locked_memory_limit(stress):
 
 
 @pytest.fixture
-def cgroup(b, tmp_path):
-    """A new RDMA cgroup, with this process in it."""
-    run("mount", "-t", "cgroup2", "cgroup2", tmp_path)
-    home = tmp_path / Path("/proc/self/cgroup").read_text().strip().removeprefix("0::/")
-    group = tmp_path / "hermon-test"
-    (tmp_path / "cgroup.subtree_control").write_text("+rdma")
-    group.mkdir()
-    (group / "cgroup.procs").write_text(str(os.getpid()))
-    yield group
+def rdma_cgroup(b, cgroup):
+    """With this process in it."""
+    home = cgroup.parent / Path("/proc/self/cgroup").read_text().strip().removeprefix("0::/")
+    (cgroup / "cgroup.procs").write_text(str(os.getpid()))
+    yield cgroup
     (home / "cgroup.procs").write_text(str(os.getpid()))
     # Linux 6.12 frees a group that has limits while the device still points to it.
-    (group / "rdma.max").write_text(f"{b.device} hca_handle=max hca_object=max")
-    group.rmdir()
-    run("umount", tmp_path)
+    (cgroup / "rdma.max").write_text(f"{b.device} hca_handle=max hca_object=max")
 
 
-def test_cgroup_limits(b, stress, cgroup):
+def test_cgroup_limits(b, stress, rdma_cgroup):
     contexts, objects = 3, 12
-    (cgroup / "rdma.max").write_text(f"{b.device} hca_handle={contexts} hca_object={objects}")
+    (rdma_cgroup / "rdma.max").write_text(f"{b.device} hca_handle={contexts} hca_object={objects}")
     counts = stress.run("cgroup", objects)
     # The program keeps one context, with a PD and a CQ.
     assert counts.pop("contexts") == contexts - 1
@@ -125,4 +120,4 @@ def test_cgroup_limits(b, stress, cgroup):
     assert counts.pop("grown_regions") == objects - 3
     assert set(counts.values()) == {objects - 2}
     eventually(lambda: f"{b.device} hca_handle=0 hca_object=0" in
-               (cgroup / "rdma.current").read_text(), "the charges to be returned")
+               (rdma_cgroup / "rdma.current").read_text(), "the charges to be returned")

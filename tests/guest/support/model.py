@@ -4,6 +4,9 @@ from contextlib import contextmanager
 
 from .process import run
 
+GOOD_AND_ARMED = "0x0", "0x9"
+COMPLETION, UNUSED_CQ = 0x00, 0xfff0
+
 
 class Adapter:
     def __init__(self, index):
@@ -47,6 +50,19 @@ class Adapter:
         """Raise an event; words are those of the entry from offset 4 on."""
         self.control("event", event_type, subtype, *words)
 
+    def listing(self, name):
+        """The lines of "eqs" or "cqs", as dictionaries."""
+        return [dict(word.split("=") for word in line.split())
+                for line in self.control(name).splitlines()]
+
+    def event_queues_work(self):
+        return all((queue["status"], queue["state"]) == GOOD_AND_ARMED
+                   for queue in self.listing("eqs"))
+
+    def overflow(self, *event_queues):
+        for queue in event_queues:
+            self.control("overflow", queue, COMPLETION, 0, UNUSED_CQ)
+
     @contextmanager
     def cable_cut(self, port):
         self.control("cable", port, "cut")
@@ -54,3 +70,14 @@ class Adapter:
             yield
         finally:
             self.control("cable", port, "plug")
+
+
+@contextmanager
+def waived(ports, rules):
+    for port in ports:
+        port.adapter.control("waive", *rules)
+    try:
+        yield
+    finally:
+        for port in ports:
+            port.adapter.control("enforce", *rules)

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Running programs, and waiting."""
+import json
 import re
 import select
 import subprocess
@@ -17,6 +18,11 @@ def run(*command, timeout=150):
     assert done.returncode == 0, \
         f"{' '.join(done.args)}: status {done.returncode}\n{done.stdout}{done.stderr}"
     return done.stdout
+
+
+def ask(tool, *words):
+    """The answer of a tool of iproute2."""
+    return json.loads(run(tool, "-j", *words))
 
 
 def eventually(condition, what, patience=PATIENCE):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from . import lab
 from .model import Adapter
-from .process import Background, eventually, fields, run
+from .process import Background, ask, eventually, fields, run
 
 
 class Port:
@@ -48,13 +48,34 @@ class Port:
     def devinfo(self):
         return fields(run("ibv_devinfo", "-v", "-d", self.device, "-i", self.number))
 
+    @property
+    def handle(self):
+        """devlink's name for the adapter."""
+        return f"pci/{self.pci.name}"
+
+    def tables(self):
+        listed = ask("devlink", "resource", "show", self.handle)["resources"][self.handle]
+        return {table["name"]: table for table in listed}
+
+    def resources(self, kind):
+        return [entry for entry in ask("rdma", "-dd", "resource", "show", kind)
+                if entry["ifname"] == self.device]
+
+    def interface(self):
+        """The name of its IPoIB interface."""
+        [name] = eventually(lambda: [path.parent.name for path in self.pci.glob("net/*/dev_port")
+                                     if int(path.read_text()) == self.number - 1],
+                            "an IPoIB interface")
+        return name
+
     def diagnose(self, tool, *arguments):
         """Run a tool of infiniband-diags from this port."""
         return run(tool, "-C", self.device, "-P", self.number, "-t", 5000, *arguments)
 
 
-def run_cases(a, b, *cases, timeout=150):
-    return run(lab.PROGRAMS / "verbs-test", a, b, *cases, timeout=timeout)
+def run_cases(a, b, *cases, timeout=150, user=()):
+    """user is a command that runs another with other rights, such as those of users.py."""
+    return run(*user, lab.PROGRAMS / "verbs-test", a, b, *cases, timeout=timeout)
 
 
 def start_case(a, b, case):

@@ -98,7 +98,7 @@ struct ibv_qp *create_qp(struct endpoint *ep)
 	return qp;
 }
 
-struct ibv_xrcd *open_xrc_domain(struct side *side)
+struct ibv_xrcd *try_xrc_domain(struct side *side)
 {
 	struct ibv_xrcd_init_attr attr = {
 		.comp_mask = IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS,
@@ -106,7 +106,12 @@ struct ibv_xrcd *open_xrc_domain(struct side *side)
 		.oflags = O_CREAT,
 	};
 
-	return made(ibv_open_xrcd(side->context, &attr));
+	return ibv_open_xrcd(side->context, &attr);
+}
+
+struct ibv_xrcd *open_xrc_domain(struct side *side)
+{
+	return made(try_xrc_domain(side));
 }
 
 struct ibv_srq *create_xrc_srq(struct endpoint *ep, struct ibv_xrcd *domain)

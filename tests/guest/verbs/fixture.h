@@ -78,6 +78,7 @@ int open_bare_context(const struct side *side);
 unsigned int mtu_bytes(enum ibv_mtu mtu);
 union ibv_gid multicast_gid(uint32_t group);
 
+struct ibv_xrcd *try_xrc_domain(struct side *side);
 struct ibv_xrcd *open_xrc_domain(struct side *side);
 struct ibv_srq *create_xrc_srq(struct endpoint *ep, struct ibv_xrcd *domain);
 

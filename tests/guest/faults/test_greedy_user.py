@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""IPoIB and NVMe over Fabrics, beside a process that takes all it can of adapter b."""
+import re
+
+import pytest
+
+from load import ADDRESSES
+from support import lab, users
+from support.model import waived
+from support.process import Background, eventually, run
+from support.users import ROOT, Hoarder
+
+pytestmark = [pytest.mark.hermon, pytest.mark.slow, pytest.mark.timeout(900)]
+
+# More than any EQ has before it grows.
+ARMINGS = 10000
+PINGS = 50
+# Each comes before those that it needs one of.
+KINDS = ["members", "groups", "xrcds", "srqs", "qps", "cqs", "contexts"]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small_tables(b):
+    with users.small_tables(b):
+        yield
+
+
+def test_kernel_clients_start_with_every_table_full(b, load):
+    with Hoarder(b, ROOT) as root:
+        for kind in KINDS:
+            assert root.take(kind), kind
+        assert root.take("translations") and root.take("pds")
+        load.start_kernel_clients()
+
+
+@pytest.mark.needs("many_eqs")
+def test_arming_cqs_in_a_loop_costs_the_kernel_nothing(b, load, kernel_log):
+    load.start_kernel_clients()
+    kernels = {int(cq["eq"], 16) for cq in b.adapter.listing("cqs")}
+    with waived([b], ["eq-overflow"]), b.adapter.growth() as grown:
+        with Background(lab.PROGRAMS / "stress-test", b, b, "flood_steadily", 0, ARMINGS) as flood:
+            assert flood.line() == "ready"
+            pings = run("ping", "-q", "-c", PINGS, "-i", 0.05, "-W", 5, "-I", *ADDRESSES)
+            load.goes_on()
+            flood.tell()
+            flood.finish()
+        eventually(b.adapter.event_queues_work, "every EQ to be armed again")
+    assert f" {PINGS} received" in pings
+    assert grown["doorbells.cq"] > ARMINGS and grown["resets"] == 0
+    overflowed = {int(number) for number in
+                  re.findall(r"event queue (\d+) overflowed", "\n".join(kernel_log.lines()))}
+    assert overflowed and not overflowed & kernels
