@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Variants of a card, each put in place between an unload and a load of the driver."""
+import errno
+
 import pytest
 
 from support import lab
-from support.process import run
+from support.process import ask, run
 from support.rdma import Port, check_traffic, run_cases, run_kernel_case
 
 MANAGEMENT = [f"management.{case}" for case in (
@@ -72,3 +74,41 @@ def test_port_1_can_only_do_ethernet(variant, kernel_log):
     with a.adapter.growth() as grown:
         check_traffic(a, b)
     assert grown["port2.tx_packets"] > 0 == grown["port1.tx_packets"]
+
+
+def unreadable_files(port):
+    """By name, with the error. A table's unused entries fail under any port."""
+    errors = {}
+    for path in port.path.rglob("*"):
+        try:
+            if path.is_file():
+                path.read_text()
+        except OSError as error:
+            errors[str(path.relative_to(port.path))] = errno.errorcode[error.errno]
+    return errors
+
+
+@pytest.mark.hermon
+def test_an_ethernet_port_spoils_nothing(a, b, variant):
+    """Programs and kernel consumers walk all ports, and many give up at the first error."""
+    variant({"port2": "eth"})
+    declined = Port(1, 2)
+    assert not unreadable_files(declined).items() - unreadable_files(b).items()
+    counters = [path.name for path in (b.path / "counters").iterdir()]
+    assert counters and {declined.read(f"counters/{name}") for name in counters} == {"0"}
+    assert int(declined.read("gids/0").replace(":", ""), 16)
+
+    assert declined.devinfo()["state"] == "PORT_DOWN (1)"
+    assert run("ibv_devinfo", "-v", "-d", b.device).count("phys_state") == 2
+    assert run("ibstat", b.device).count("Physical state") == 2
+    for words in ["link", "show"], ["statistic", "show"]:
+        links = ask("rdma", *words)
+        assert [link["port"] for link in links if link["ifname"] == b.device] == [1, 2]
+    assert [port["type"] for name, port in ask("devlink", "port", "show")["port"].items()
+            if name.startswith(b.handle)] == ["ib"]
+    run("modprobe", "ib_ipoib")
+    try:
+        assert [path.name for path in b.pci.glob("net/*")] == [b.interface()]
+    finally:
+        run("rmmod", "ib_ipoib")
+    check_traffic(a, b)
