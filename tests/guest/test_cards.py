@@ -94,8 +94,7 @@ def test_an_ethernet_port_spoils_nothing(a, b, variant):
     variant({"port2": "eth"})
     declined = Port(1, 2)
     assert not unreadable_files(declined).items() - unreadable_files(b).items()
-    counters = [path.name for path in (b.path / "counters").iterdir()]
-    assert counters and {declined.read(f"counters/{name}") for name in counters} == {"0"}
+    assert {path.read_text() for path in (declined.path / "counters").iterdir()} == {"0\n"}
     assert int(declined.read("gids/0").replace(":", ""), 16)
 
     assert declined.devinfo()["state"] == "PORT_DOWN (1)"

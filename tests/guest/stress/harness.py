@@ -12,6 +12,8 @@ from support.rdma import run_cases, run_kernel_case
 # Only a hang takes this long: the programs give up on a completion or an event after PATIENCE.
 LONGEST = 600
 PATIENCE = 5
+# A page of ICM that is no longer needed goes within this time.
+IDLE_SECONDS = 1.1
 # What the kernel logs of a refusal, and of many.
 TABLE_FULL = "the table of .* is full|callbacks suppressed"
 PARAMETERS = Path("/sys/module/kverbs/parameters")
@@ -31,6 +33,15 @@ def event_count(port, name):
     """The RDMA core keeps a reading for 10 ms."""
     time.sleep(0.02)
     return int((port.device_path / "hw_counters" / f"event_{name}").read_text())
+
+
+def await_reaper(port):
+    def settled():
+        with port.adapter.growth() as grown:
+            time.sleep(IDLE_SECONDS)
+        return not grown["pages.icm"]
+
+    eventually(settled, "idle pages of ICM to go")
 
 
 def await_pause(program, name):

@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The host memory that a process makes the driver use is charged to its memory cgroup."""
 import resource
-import time
 from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE, figures
+from harness import PATIENCE, await_reaper, figures
 from support.process import eventually
 from support.users import FIRST_USER, Hoarder
 
@@ -14,8 +13,6 @@ pytestmark = pytest.mark.hermon
 slow = pytest.mark.slow
 
 PAGE, MIB = 4096, 2**20
-# A page of ICM that is no longer needed goes within this time.
-IDLE_SECONDS = 1.1
 
 
 def charged(cgroup):
@@ -40,15 +37,10 @@ def join(hoarder, cgroup):
     pytest.param("regions", 10000, marks=slow),
 ])
 def test_icm_is_charged(b, stress, cgroup, say, kind, count):
-    def idle_pages_gone():
-        with b.adapter.growth() as grown:
-            time.sleep(IDLE_SECONDS)
-        return not grown["pages.icm"]
-
     with Hoarder(b, FIRST_USER) as hoarder:
         assert hoarder.take(kind, 1)
         join(hoarder, cgroup)
-        eventually(idle_pages_gone, "earlier tests' pages to go")
+        await_reaper(b)
         with b.adapter.growth() as grown:
             assert hoarder.take(kind, count) == count
         icm = grown["pages.icm"] * PAGE

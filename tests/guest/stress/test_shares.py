@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE, TABLE_FULL
+from harness import PATIENCE, TABLE_FULL, await_reaper
 from support import users
 from support.process import eventually, run
 from support.rdma import run_cases, run_kernel_case, start_case
@@ -30,8 +30,11 @@ HELD_UP_MS = 3000
 
 
 @pytest.fixture(scope="module", autouse=True)
-def small_tables(b):
+def small_tables(a, b):
     with users.small_tables(b):
+        # A vector keeps the first EQ that it gets for processes, and its first for the kernel.
+        run_cases(a, b, "cq.every_vector")
+        run("devlink", "health", "diagnose", b.handle, "reporter", "selftest")
         yield
 
 
@@ -40,11 +43,8 @@ def in_use(port):
 
 
 @pytest.fixture(autouse=True)
-def given_back(a, b, stress):
+def given_back(b, stress):
     stress.excused.append(TABLE_FULL)
-    # A vector keeps the first EQ that it gets.
-    run_cases(a, b, "cq.every_vector")
-    run_kernel_case(a, b, "notification")
     before = in_use(b)
     yield
     eventually(lambda: in_use(b) == before, "the tables to be as they were", PATIENCE)
@@ -85,6 +85,8 @@ def check_size(port, kind, size):
 def test_one_user_leaves_room_for_the_rest(a, b, say, kind):
     # Each process starts with one.
     own = int(kind == "contexts")
+    # The kernel's rings lie among those of processes.
+    kernels = in_use(b)[kind] if kind == "translations" else 0
     with (Hoarder(b, FIRST_USER) as first, Hoarder(b, FIRST_USER) as same_user,
           Hoarder(b, ROOT) as root):
         taken = first.take(kind)
@@ -97,7 +99,7 @@ def test_one_user_leaves_room_for_the_rest(a, b, say, kind):
             shared, last = second.take(kind), root.take(kind)
             size = taken + shared + last + 4 * own
             say(f"of {size}, one user got {taken}, another {shared} and root {last}")
-            assert shared and last and is_a_sixteenth(shared + last + own, size)
+            assert shared and last and is_a_sixteenth(shared + last + own, size + kernels)
             kernel_works(a, b, kind)
         root.do("release")
         first.do("release")
@@ -161,9 +163,12 @@ def test_a_region_moves_within_a_full_table(a, b):
 def test_backing_a_large_region_holds_up_no_one_else(b, command):
     """The model runs one command at a time, so the other's work is a verb that needs none."""
     with Hoarder(b, SECOND_USER) as other, Hoarder(b, FIRST_USER) as large:
-        # Whichever number and translation its next QP gets, their pages are backed.
-        other.take("qps")
-        other.do("thin")
+        # Whichever number and translation its next QP gets, their pages are backed. The first
+        # round flushes out the numbers that earlier tests have left in quarantine.
+        for _ in range(2):
+            other.take("qps")
+            other.do("thin")
+        await_reaper(b)
         if command == "UNMAP_ICM":
             assert large.take("regions", 1, LARGEST_REGION_PAGES)
         b.adapter.control("delay-command", command, HELD_UP_MS)
