@@ -140,7 +140,10 @@ def test_no_more_is_had_through_xrc(a, b, user, table, kind):
 @slow
 def test_scattered_translations_leave_the_kernel_a_run(a, b):
     with Hoarder(b, ROOT) as root:
-        root.take("regions", pages=FAST_REGISTRATION_PAGES - 2)
+        # The small ones become holes. The large ones between them save keys.
+        while (root.take("regions", 1, FAST_REGISTRATION_PAGES - 2)
+               and root.take("regions", 1, LARGEST_REGION_PAGES)):
+            pass
         root.do("thin")
         root.take("regions", pages=FAST_REGISTRATION_PAGES - 1)
         assert not root.take("regions", 1, FAST_REGISTRATION_PAGES)

@@ -57,12 +57,18 @@ static void cause_events(struct queues *q)
 }
 
 /* After an overflow the driver also reports what may have changed about the ports. */
+static bool is_about_a_port(enum ibv_event_type type)
+{
+	return (type >= IBV_EVENT_PORT_ACTIVE && type <= IBV_EVENT_SM_CHANGE) ||
+	       type == IBV_EVENT_CLIENT_REREGISTER || type == IBV_EVENT_GID_CHANGE;
+}
+
 static bool queue_event_within(struct side *side, int ms, struct ibv_async_event *event)
 {
 	while (readable_within(side->context->async_fd, ms)) {
 		must(ibv_get_async_event(side->context, event));
 		ibv_ack_async_event(event);
-		if ((unsigned long)event->element.qp > side->device.orig_attr.phys_port_cnt)
+		if (!is_about_a_port(event->event_type))
 			return true;
 	}
 	return false;
