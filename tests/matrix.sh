@@ -88,12 +88,16 @@ debug_tests debug/faults slow "$faults --ignore=$faults/test_sweeps.py"
 debug_tests debug/sweeps slow $faults/test_sweeps.py --icount
 guest_tests full guest/hermon-hotplug slow \
 	"$faults/test_fatal.py::test_surprise_removal $faults/test_fatal.py::test_reset_fails" --iommu
+guest_tests full guest/hermon-firmware 'quick or slow' \
+	"$faults/test_firmware.py $faults/test_firmware_eqs.py $faults/test_fallbacks.py" --iommu
+guest_tests full guest/mlx4-firmware slow $faults/test_firmware.py --driver mlx4
 # Behind an IOMMU nothing would bounce.
 guest_tests full debug/swiotlb slow $faults/test_disturbances.py::test_bounce_buffers \
 	--kernel debug --append swiotlb=force --append ib_core.recv_queue_size=64
 stress=tests/guest/stress
 debug_tests debug/races slow "$stress/test_races.py $stress/test_untrusted.py" --parallel
 debug_tests debug/reloads slow $stress/test_reload_races.py --parallel
+guest_tests full guest/hermon-shares slow "$stress/test_shares.py $stress/test_floods.py $stress/test_charges.py"
 # 2^24 entries and a full table of CQs would take hours on the debug kernel.
 guest_tests full guest/hermon-scale slow $stress/test_scale.py --iommu --memory 4G
 job full guest debug/coverage tests/coverage/report

@@ -146,7 +146,7 @@ def test_refused_pages_are_not_unmapped(b, unbound, command, skip):
 
 def test_fast_registration_lies_as_mlx4s_does(a, b):
     with b.adapter.growth() as grown:
-        for case in "longest_page_list", "chained_registration":
+        for case in "longest_page_list", "short_page_lists":
             run_kernel_case(b, b, case)
     assert grown["commands.SW2HW_MPT"] >= 4
     assert not [name for name, count in grown.items() if "memory.10" in name and count]

@@ -95,6 +95,31 @@ static void longest_page_list(struct test *t)
 	check(IS_ERR(ib_alloc_mr(t->rx.pd, IB_MR_TYPE_MEM_REG, count + 1)));
 }
 
+/* Enough full lists of each size that, packed together, one would end a page. */
+static void short_page_lists(struct test *t)
+{
+	static const int sizes[] = { 1, 8, 12, 32 };
+	struct ib_mr *own = t->rx.mr, *regions[64];
+	struct scatterlist whole;
+	int count;
+
+	sg_init_table(&whole, 1);
+	sg_dma_address(&whole) = t->rx.dma;
+	for (int i = 0; i < ARRAY_SIZE(sizes); i++) {
+		sg_dma_len(&whole) = sizes[i] * PAGE_SIZE;
+		for (count = 0; count < ARRAY_SIZE(regions) && !failed(); count++) {
+			t->rx.mr = ib_alloc_mr(t->rx.pd, IB_MR_TYPE_MEM_REG, sizes[i]);
+			if (!must(PTR_ERR_OR_ZERO(t->rx.mr)))
+				break;
+			regions[count] = t->rx.mr;
+			register_pages(&t->rx, &whole, 1, PAGE_SIZE);
+		}
+		while (count--)
+			must(ib_dereg_mr(regions[count]));
+	}
+	t->rx.mr = own;
+}
+
 /* Register, use and invalidate in one chain, as storage protocols do. */
 static void chained(struct test *t)
 {
@@ -130,6 +155,7 @@ const struct test_case memory_cases[] = {
 	{ "past_the_end", past_the_end },
 	{ "longest_page_list", longest_page_list, {}, SZ_4K },
 	{ "large_pages", longest_page_list, {}, SZ_64K },
+	{ "short_page_lists", short_page_lists },
 	{ "chained_registration", chained },
 	{}
 };
