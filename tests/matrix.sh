@@ -90,7 +90,7 @@ guest_tests full guest/hermon-hotplug slow \
 	"$faults/test_fatal.py::test_surprise_removal $faults/test_fatal.py::test_reset_fails" --iommu
 guest_tests full guest/hermon-firmware 'quick or slow' \
 	"$faults/test_firmware.py $faults/test_firmware_eqs.py $faults/test_fallbacks.py" --iommu
-guest_tests full guest/mlx4-firmware slow $faults/test_firmware.py --driver mlx4
+guest_tests full guest/mlx4-firmware slow "$faults/test_firmware.py $faults/test_settings.py" --driver mlx4
 # Behind an IOMMU nothing would bounce.
 guest_tests full debug/swiotlb slow $faults/test_disturbances.py::test_bounce_buffers \
 	--kernel debug --append swiotlb=force --append ib_core.recv_queue_size=64
