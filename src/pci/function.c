@@ -29,6 +29,9 @@ int hermon_function_enable(struct hermon_fw *fw)
 	      pci_enable_device_mem(pdev);
 	if (err)
 		return err;
+	/* An error that came while no driver had the card leaves the channel marked for good. */
+	if (pdev->error_state == pci_channel_io_frozen)
+		pdev->error_state = pci_channel_io_normal;
 	/* The longest piece that the firmware takes. */
 	dma_set_max_seg_size(fw->dev, SZ_1G);
 

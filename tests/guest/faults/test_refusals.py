@@ -86,6 +86,10 @@ def test_bus_was_reset_while_no_driver_had_the_card(a, b, kernel_log, unbound):
     b.adapter.control("fatal")
     said(kernel_log, card.FAILED)
     card.works_again(a, b)
+    # The old error must not keep a later failure from its reset.
+    b.adapter.control("fail-command", "CLOSE_HCA", 1)
+    card.unbind(b)
+    b.adapter.control("check-idle")
 
 
 @slow
