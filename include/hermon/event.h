@@ -162,6 +162,9 @@ int hermon_events_test(struct hermon_events *events);
 int hermon_rescue_start(struct hermon_events *events);
 void hermon_rescue_stop(struct hermon_events *events);
 
+/* irq.c */
+void hermon_events_abandon(struct hermon_events *events);
+
 /* eq.c */
 void hermon_events_drain(struct hermon_events *events);
 

@@ -65,7 +65,7 @@ static int request_vector(struct hermon_events *events, u32 index)
 	return err;
 }
 
-static void free_vectors(struct hermon_events *events, u32 requested)
+static void free_irqs(struct hermon_events *events, u32 requested)
 {
 	struct pci_dev *pdev = events->fw->pdev;
 
@@ -76,8 +76,19 @@ static void free_vectors(struct hermon_events *events, u32 requested)
 			irq_update_affinity_hint(irq, NULL);
 		free_irq(irq, &events->vectors[requested]);
 	}
-	kvfree(events->vectors);
 	pci_free_irq_vectors(pdev);
+}
+
+static void free_vectors(struct hermon_events *events, u32 requested)
+{
+	free_irqs(events, requested);
+	kvfree(events->vectors);
+}
+
+/* For an adapter that will never be stopped: a consumer may go on using all the rest. */
+void hermon_events_abandon(struct hermon_events *events)
+{
+	free_irqs(events, events->vector_count);
 }
 
 int hermon_vectors_request(struct hermon_events *events, bool try_msix, u32 async_vectors,

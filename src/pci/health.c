@@ -106,7 +106,6 @@ static int attempt_start(struct hermon_dev *hdev)
 	return 0;
 }
 
-/* Not pci_channel_offline(): an error from before our probe leaves that true for good. */
 static bool is_present(struct hermon_dev *hdev)
 {
 	bool was_absent = hdev->absent;
@@ -201,6 +200,7 @@ static void abandon(struct hermon_dev *hdev)
 	mutex_lock(&hdev->lock);
 	if (hdev->unregistering) {
 		hdev->abandoned = true;
+		hermon_events_abandon(&hdev->events);
 		hermon_watchdog_stop(&hdev->fw);
 		hermon_fw_stop(&hdev->fw);
 		hermon_release(&hdev->fw);
@@ -216,6 +216,9 @@ static void abandon(struct hermon_dev *hdev)
  */
 bool hermon_leave(struct hermon_dev *hdev)
 {
+	/* An unbind may follow a shutdown. */
+	if (hdev->abandoned)
+		return false;
 	WRITE_ONCE(hdev->leaving, true);
 	while (hermon_stop(hdev, LEVEL_NONE)) {
 		if (system_state > SYSTEM_RUNNING) {

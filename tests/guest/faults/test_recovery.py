@@ -145,6 +145,8 @@ def long_absence(port):
 def test_a_reset_by_someone_else(a, b, kernel_log, upset):
     upset(b)
     comes_back(a, b, kernel_log)
+    # The PCI core announces its own resets, so the driver stops in good order.
+    assert bool(kernel_log.lines(FAILED)) == (upset not in (sysfs_reset, function_reset))
 
 
 @slow
