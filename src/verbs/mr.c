@@ -2,6 +2,7 @@
 /* Memory regions: of a process, of all bus space, and for fast registration. */
 
 #include <linux/dmapool.h>
+#include <linux/pagemap.h>
 #include <linux/sched/signal.h>
 #include "device.h"
 
@@ -110,26 +111,23 @@ static struct ib_mr *get_dma_mr(struct ib_pd *pd, int access)
 	return finish(ib, mr, enable_region(ib, mr, pd, access, (struct span){ NULL, 0, U64_MAX }));
 }
 
-static int pin(struct hermon_ib *ib, struct ib_pd *pd, u64 address, u64 length, u64 iova, int access,
-	       struct ib_umem **pinned, struct hermon_mtt *mtt)
+static struct ib_umem *pin(struct hermon_ib *ib, u64 address, u64 length, u64 iova, int access)
 {
 	struct ib_umem *umem;
-	int err;
 
 	if (length && iova + length - 1 < iova)
-		return -EINVAL;
+		return ERR_PTR(-EINVAL);
 	/* For writing if the memory allows it, since a re-registration may add that right. */
 	umem = ib_umem_get_va(&ib->ibdev, address, length, access | IB_ACCESS_LOCAL_WRITE);
 	if (umem == ERR_PTR(-EFAULT) && !ib_access_writable(access))
 		umem = ib_umem_get_va(&ib->ibdev, address, length, access);
-	if (IS_ERR(umem))
-		return PTR_ERR(umem);
-	err = hermon_user_pages(ib, to_pd(pd)->account, umem, iova, MTT_MAX_PAGE_SHIFT, mtt);
-	if (err)
-		ib_umem_release(umem);
-	else
-		*pinned = umem;
-	return err;
+	return umem;
+}
+
+static int translate(struct hermon_ib *ib, struct hermon_mr *mr, struct ib_umem *umem, u64 iova,
+		     struct hermon_mtt *mtt)
+{
+	return hermon_user_pages(ib, account_of(mr), umem, iova, MTT_MAX_PAGE_SHIFT, mtt);
 }
 
 static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 address, u64 length, u64 iova, int access,
@@ -137,12 +135,18 @@ static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 address, u64 length, u64 
 {
 	struct hermon_ib *ib = to_ib(pd->device);
 	struct hermon_mr *mr = new_mr(ib, pd);
+	struct ib_umem *umem;
 	int err;
 
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
-	err = pin(ib, pd, address, length, iova, access, &mr->umem, &mr->mtt) ?:
-	      enable_region(ib, mr, pd, access, (struct span){ &mr->mtt, iova, length });
+	umem = pin(ib, address, length, iova, access);
+	if (IS_ERR(umem))
+		return finish(ib, mr, PTR_ERR(umem));
+	mr->umem = umem;
+	err = translate(ib, mr, umem, iova, &mr->mtt);
+	if (!err)
+		err = enable_region(ib, mr, pd, access, (struct span){ &mr->mtt, iova, length });
 	return finish(ib, mr, err);
 }
 
@@ -155,49 +159,59 @@ static int disable_region(struct hermon_ib *ib, struct hermon_mr *mr)
 	return err;
 }
 
-/* On failure the region is put back as it was, if the firmware allows. */
+/* Puts a disabled region back as it was, or leaves it without pages. */
+static void restore_region(struct hermon_ib *ib, struct hermon_mr *mr)
+{
+	if (!mr->umem || mr->in_hardware)
+		return;
+	if (!mr->mtt.range.count && translate(ib, mr, mr->umem, mr->ibmr.iova, &mr->mtt))
+		unpin(ib, mr);
+	else
+		enable_region(ib, mr, mr->ibmr.pd, mr->access,
+			      (struct span){ &mr->mtt, mr->ibmr.iova, mr->ibmr.length });
+}
+
 static int change_region(struct hermon_ib *ib, struct hermon_mr *mr, struct ib_pd *pd, u32 access,
 			 struct span span)
 {
-	int err = disable_region(ib, mr);
-
-	if (err)
-		return err;
-	err = enable_region(ib, mr, pd, access, span);
-	if (err && mr->umem)
-		enable_region(ib, mr, mr->ibmr.pd, mr->access,
-			      (struct span){ &mr->mtt, mr->ibmr.iova, mr->ibmr.length });
-	return err;
+	return disable_region(ib, mr) ?: enable_region(ib, mr, pd, access, span);
 }
 
-/* Whether the caller's locked memory would hold @length bytes at @address in place of @old. */
-static bool would_fit(struct ib_umem *old, u64 address, u64 length)
+/* Whether the limit on locked memory holds the new pages in place of @old, but not beside it. */
+static bool must_unpin_first(struct ib_umem *old, u64 address, u64 length)
 {
-	u64 pages = atomic64_read(&current->mm->pinned_vm) + PFN_UP(offset_in_page(address) + length);
+	u64 both = atomic64_read(&current->mm->pinned_vm) + PFN_UP(offset_in_page(address) + length);
+	u64 limit = PHYS_PFN(rlimit(RLIMIT_MEMLOCK));
 
-	if (old->owning_mm == current->mm)
-		pages -= ib_umem_num_pages(old);
-	return pages <= PHYS_PFN(rlimit(RLIMIT_MEMLOCK)) || capable(CAP_IPC_LOCK);
+	return old && old->owning_mm == current->mm && both > limit &&
+	       both - ib_umem_num_pages(old) <= limit && !capable(CAP_IPC_LOCK) &&
+	       !fault_in_readable(u64_to_user_ptr(address), length);
 }
 
-/* The old pages go last, unless there is room for the new ones only without them. */
+/* The old pages and translations go last, unless there is room for the new ones only without them. */
 static int move_region(struct hermon_ib *ib, struct hermon_mr *mr, struct ib_pd *pd, u32 access,
 		       u64 address, struct span span)
 {
+	struct ib_umem *umem = pin(ib, address, span.length, span.start, access);
 	struct hermon_mtt mtt = {};
-	struct ib_umem *umem;
 	int err;
 
-	err = pin(ib, pd, address, span.length, span.start, access, &umem, &mtt);
-	if (err == -ENOMEM && mr->umem && would_fit(mr->umem, address, span.length) &&
+	if (umem == ERR_PTR(-ENOMEM) && must_unpin_first(mr->umem, address, span.length) &&
 	    !disable_region(ib, mr)) {
 		unpin(ib, mr);
-		err = pin(ib, pd, address, span.length, span.start, access, &umem, &mtt);
+		umem = pin(ib, address, span.length, span.start, access);
 	}
-	if (err)
-		return err;
+	if (IS_ERR(umem))
+		return PTR_ERR(umem);
+
+	err = translate(ib, mr, umem, span.start, &mtt);
+	if (err == -ENOMEM && !disable_region(ib, mr)) {
+		hermon_mtt_free(ib->mem, account_of(mr), &mr->mtt);
+		err = translate(ib, mr, umem, span.start, &mtt);
+	}
 	span.mtt = &mtt;
-	err = change_region(ib, mr, pd, access, span);
+	if (!err)
+		err = change_region(ib, mr, pd, access, span);
 	if (err) {
 		hermon_mtt_free(ib->mem, account_of(mr), &mtt);
 		ib_umem_release(umem);
@@ -215,21 +229,25 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address, u
 {
 	struct hermon_ib *ib = to_ib(ibmr->device);
 	struct hermon_mr *mr = to_mr(ibmr);
+	int err;
 
 	if (!(flags & IB_MR_REREG_PD))
 		pd = ibmr->pd;
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = mr->access;
 	if (flags & IB_MR_REREG_TRANS)
-		return ERR_PTR(move_region(ib, mr, pd, access, address,
-					   (struct span){ NULL, iova, length }));
-	if (!mr->umem)
-		return ERR_PTR(-EINVAL);
+		err = move_region(ib, mr, pd, access, address, (struct span){ NULL, iova, length });
+	else if (!mr->umem)
+		err = -EINVAL;
 	/* Pages pinned for reading may be shared with others. */
-	if (ib_access_writable(access) && !mr->umem->writable)
-		return ERR_PTR(-EPERM);
-	return ERR_PTR(change_region(ib, mr, pd, access,
-				     (struct span){ &mr->mtt, ibmr->iova, ibmr->length }));
+	else if (ib_access_writable(access) && !mr->umem->writable)
+		err = -EPERM;
+	else
+		err = change_region(ib, mr, pd, access,
+				    (struct span){ &mr->mtt, ibmr->iova, ibmr->length });
+	if (err)
+		restore_region(ib, mr);
+	return ERR_PTR(err);
 }
 
 static int dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)

@@ -225,26 +225,64 @@ static void rereg_partly_read_only_pages(const struct test *t)
 	must(ibv_dereg_mr(mr));
 }
 
+static struct rlimit lower_limit(size_t lockable_bytes)
+{
+	struct rlimit before;
+
+	must(getrlimit(RLIMIT_MEMLOCK, &before));
+	must(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ lockable_bytes, before.rlim_max }));
+	must(seteuid(NOBODY));
+	return before;
+}
+
+static void restore_limit(struct rlimit before)
+{
+	must(seteuid(0));
+	must(setrlimit(RLIMIT_MEMLOCK, &before));
+}
+
 /* The limit on locked memory holds the old pages or the new, but not both. */
 static void rereg_near_the_limit(const struct test *t)
 {
 	const size_t bytes = MIB;
 	uint8_t *pages = alloc_pages(2 * bytes);
-	struct rlimit before;
-	struct ibv_mr *mr;
+	struct rlimit before = lower_limit(bytes + bytes / 2);
+	struct ibv_mr *mr = made(ibv_reg_mr(t->b->pd, pages, bytes, FULL_ACCESS));
 
-	must(getrlimit(RLIMIT_MEMLOCK, &before));
-	must(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ bytes + bytes / 2, before.rlim_max }));
-	must(seteuid(NOBODY));
-	mr = made(ibv_reg_mr(t->b->pd, pages, bytes, FULL_ACCESS));
 	check(!ibv_reg_mr(t->b->pd, pages + bytes, bytes, FULL_ACCESS) && errno == ENOMEM);
 	must(rereg_pages(mr, pages + bytes, bytes));
 	check_writable(t, mr, pages + bytes);
 	check(rereg_pages(mr, pages, 2 * bytes));
 	must(ibv_dereg_mr(mr));
 	must(ibv_dereg_mr(made(ibv_reg_mr(t->b->pd, pages, bytes, FULL_ACCESS))));
-	must(seteuid(0));
-	must(setrlimit(RLIMIT_MEMLOCK, &before));
+	restore_limit(before);
+}
+
+/* The old pages would have to go first, but the new ones are not there. */
+static void rereg_to_nowhere_near_the_limit(const struct test *t)
+{
+	uint8_t *pages = alloc_pages(2 * MIB);
+	struct rlimit before = lower_limit(MIB + MIB / 2);
+	struct ibv_mr *mr = made(ibv_reg_mr(t->b->pd, pages, MIB, FULL_ACCESS));
+
+	must(mprotect(pages + 2 * MIB - PAGE, PAGE, PROT_NONE));
+	check(rereg_pages(mr, pages + MIB, MIB));
+	restore_limit(before);
+	check_writable(t, mr, pages);
+	must(ibv_dereg_mr(mr));
+}
+
+/* These need two translations, whereas neighbouring pages might make one larger page. */
+static void *one_page_twice(void)
+{
+	uint8_t *pages = alloc_pages(2 * PAGE);
+	int fd = memfd_create("page", 0);
+
+	must(ftruncate(fd, PAGE));
+	for (uint8_t *at = pages; at < pages + 2 * PAGE; at += PAGE)
+		check(mmap(at, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) == at);
+	must(close(fd));
+	return pages;
 }
 
 /* The test fills the table of translations meanwhile. */
@@ -257,6 +295,10 @@ static void rereg_in_a_full_table(const struct test *t)
 	pair_open(&p, t->a, t->b, t->options);
 	pause_at("registered");
 	check(!ibv_reg_mr(t->b->pd, pages + PAGE, PAGE, FULL_ACCESS) && errno == ENOMEM);
+	/* A move that cannot fit leaves the region as it was. */
+	check(rereg_pages(mr, one_page_twice(), 2 * PAGE));
+	write_to(&p, (uintptr_t)pages, mr->rkey, PAGE, IBV_WC_SUCCESS);
+	check_bytes(pages, p.tx.buffer, PAGE);
 	must(rereg_pages(mr, pages + PAGE, PAGE));
 	write_to(&p, (uintptr_t)pages + PAGE, mr->rkey, PAGE, IBV_WC_SUCCESS);
 	check_bytes(pages + PAGE, p.tx.buffer, PAGE);
@@ -318,6 +360,7 @@ const struct test_case region_cases[] = {
 	{ "rereg_to_read_only_pages", rereg_to_read_only_pages },
 	{ "rereg_partly_read_only_pages", rereg_partly_read_only_pages, .tags = "hermon" },
 	{ "rereg_near_the_limit", rereg_near_the_limit },
+	{ "rereg_to_nowhere_near_the_limit", rereg_to_nowhere_near_the_limit, .tags = "hermon" },
 	{ "rereg_in_a_full_table", rereg_in_a_full_table, .tags = DRIVEN },
 	{ "rereg_pd", rereg_pd },
 	{}
