@@ -115,11 +115,6 @@ static int free_xrcd(void *xrcd)
 	return ibv_close_xrcd(xrcd);
 }
 
-static int free_cq(void *cq)
-{
-	return ibv_destroy_cq(cq);
-}
-
 static void *make_xrc_target(void)
 {
 	struct ibv_qp_init_attr_ex attr = {
@@ -129,19 +124,9 @@ static void *make_xrc_target(void)
 	return ibv_create_qp_ex(side.context, &attr);
 }
 
-static int free_qp(void *qp)
-{
-	return ibv_destroy_qp(qp);
-}
-
 static void *make_srq(void)
 {
 	return ibv_create_srq(own_pd(), &(struct ibv_srq_init_attr){ .attr = { 1, 1 } });
-}
-
-static int free_srq(void *srq)
-{
-	return ibv_destroy_srq(srq);
 }
 
 /* The odd IOVA rules out larger pages, so each page takes a translation. */
@@ -149,11 +134,6 @@ static void *make_region(void)
 {
 	check(region_pages * PAGE <= LARGEST_REGION);
 	return ibv_reg_mr_iova(own_pd(), own_memory(), region_pages * PAGE, PAGE, 0);
-}
-
-static int free_region(void *mr)
-{
-	return ibv_dereg_mr(mr);
 }
 
 static void *make_window(void)
@@ -211,11 +191,7 @@ static int free_member(void *qp)
 	return ibv_destroy_qp(qp);
 }
 
-static const struct kind {
-	const char *name;
-	void *(*make)(void);
-	int (*destroy)(void *object);
-} kinds[] = {
+static const struct kind kinds[] = {
 	{ "contexts", make_context, free_context },
 	{ "pds", make_pd, free_pd },
 	{ "xrcds", make_xrcd, free_xrcd },

@@ -23,11 +23,6 @@ static void *make_region(void)
 	return ibv_reg_mr(side.pd, buffer, RING_BYTES, FULL_ACCESS);
 }
 
-static int free_region(void *mr)
-{
-	return ibv_dereg_mr(mr);
-}
-
 static void *grow_region(void)
 {
 	struct ibv_mr *mr = ibv_reg_mr(side.pd, buffer, 1, 0);
@@ -44,11 +39,6 @@ static void *grow_region(void)
 static void *make_cq(void)
 {
 	return ibv_create_cq(side.context, RING_BYTES / SMALLEST_CQE - 1, NULL, NULL, 0);
-}
-
-static int free_cq(void *cq)
-{
-	return ibv_destroy_cq(cq);
 }
 
 static void *grow_cq(void)
@@ -70,11 +60,6 @@ static void *make_srq(void)
 	return ibv_create_srq(side.pd, &attr);
 }
 
-static int free_srq(void *srq)
-{
-	return ibv_destroy_srq(srq);
-}
-
 static void *make_qp(void)
 {
 	struct ibv_qp_init_attr attr = {
@@ -88,16 +73,7 @@ static void *make_qp(void)
 	return ibv_create_qp(side.pd, &attr);
 }
 
-static int free_qp(void *qp)
-{
-	return ibv_destroy_qp(qp);
-}
-
-static const struct kind {
-	const char *name;
-	void *(*make)(void);
-	int (*destroy)(void *object);
-} kinds[] = {
+static const struct kind kinds[] = {
 	{ "regions", make_region, free_region },
 	{ "grown_regions", grow_region, free_region },
 	{ "cqs", make_cq, free_cq },

@@ -30,6 +30,18 @@ unsigned int cpu_count(void);
 void run_on_cpu(unsigned int cpu);
 void report(const char *name, unsigned long figure);
 
+/* kind.c: a kind of object. @make returns NULL when it is refused. */
+struct kind {
+	const char *name;
+	void *(*make)(void);
+	int (*destroy)(void *object);
+};
+
+int free_cq(void *cq);
+int free_qp(void *qp);
+int free_srq(void *srq);
+int free_region(void *mr);
+
 /* doorbell.c: the adapter's own interface, behind the library's back. */
 enum { MAP_DOORBELLS = 0, MAP_BLUEFLAME = 1, MAP_CLOCK = 3 };
 
