@@ -370,7 +370,6 @@ static const struct {
 	{ "packets.retransmitted", STAT(retransmissions) },
 	{ "packets.rnr-naks", STAT(rnr_naks) },
 	{ "warnings.qp1-stale-vl", STAT(stale_vls) },
-	{ "warnings.armed-without-path", STAT(pathless_armings) },
 };
 
 static void register_quirks(struct hca *hca, struct transport_quirks *quirks)

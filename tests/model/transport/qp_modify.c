@@ -154,8 +154,8 @@ static void follow_migration_state(struct qp *qp, enum migration_state before)
 		if (before != MIGRATION_MIGRATED && qp->has_alternate)
 			qp_migrate(qp);
 	} else if (!qp->has_alternate) {
-		/* Only counted: programs ask for it, and real cards take it from mlx4. */
-		qp->t->stats->pathless_armings++;
+		tp_report(qp->t, RULE_REARM_WITHOUT_PATH, "QP %#x is rearmed with no alternate path",
+			  qp->object.number);
 	}
 }
 

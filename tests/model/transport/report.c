@@ -23,6 +23,7 @@ static const char *const rules[RULE_COUNT] = {
 	[RULE_BAD_NUMBER] = "queues.1-bad-number",
 	[RULE_BAD_CONTEXT] = "queues.4-bad-context",
 	[RULE_MIGRATION_STATE] = "queues.4-migration-state",
+	[RULE_REARM_WITHOUT_PATH] = "queues.4-rearm-without-path",
 	[RULE_SCHEDULE_QUEUE] = "queues.4-schedule-queue",
 	[RULE_SRQ_CREDITS] = "queues.4-srq-credits",
 	[RULE_RATE] = "queues.4-rate",

@@ -56,7 +56,6 @@ struct transport_stats {
 	uint64_t loopback_packets, lost_packets, retransmissions, rnr_naks;
 	uint64_t lso_wqes, checksum_wqes, inline_scatters;
 	uint64_t stale_vls;		/* QP1 packets on another VL than their SL maps to */
-	uint64_t pathless_armings;	/* migration armed with no alternate path */
 	uint64_t regions_by_page_shift[64];	/* handed over with an MTT run */
 };
 

@@ -114,7 +114,7 @@ TEST(doubtful_qp_contexts_are_reported)
 	expect_violation("queues.4-srq-credits");
 }
 
-TEST(rearming_with_no_alternate_path_is_only_counted)
+TEST(rearming_with_no_alternate_path_is_reported_and_harmless)
 {
 	struct pair p = prepare_pair(SERVICE_RC, MTU);
 
@@ -123,7 +123,7 @@ TEST(rearming_with_no_alternate_path_is_only_counted)
 	assert_int_equal(modify(p.x, CMD_INIT2RTR_QP, 0), STATUS_OK);
 	put(p.x->context, QPC_MIGRATION, MIGRATION_REARM);
 	assert_int_equal(modify(p.x, CMD_RTR2RTS_QP, OPT_MIGRATION), STATUS_OK);
-	assert_int_equal(a.stats.pathless_armings, 1);
+	expect_violation("queues.4-rearm-without-path");
 	post(p.x, rdma_of(WQE_WRITE, p, MTU));
 	expect_cqe(p.x, true, WQE_WRITE);
 	assert_int_equal(query(p.x, QPC_MIGRATION), MIGRATION_REARM);
