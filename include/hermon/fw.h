@@ -115,7 +115,7 @@ struct hermon_fw {
 	void (*poll_events)(void *context);
 	void *poll_context;
 	/* Set while there is ICM: backs more of it, and says whether to send the command again. */
-	bool (*back_more)(void *context, enum hermon_opcode op);
+	bool (*back_more)(void *context, enum hermon_opcode op, unsigned int refusals);
 	void *back_context;
 
 	/* From QUERY_FW. */
@@ -154,6 +154,7 @@ struct hermon_cmd {
 	u16 seconds;
 
 	u8 status;
+	bool timed_out;
 	u64 result;
 };
 

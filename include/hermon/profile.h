@@ -7,6 +7,8 @@
 
 /* One multicast entry holds 504 members: mlx4's 248 for processes, and room for the kernel. */
 #define HERMON_LOG_MCG_BYTES	11
+/* The size that mlx4 uses by default. */
+#define HERMON_PROVEN_MCG_BYTES	1024
 /* The buckets must be backed from the start; the overflow entries need not be. */
 #define HERMON_LOG_MCG_BUCKETS	8
 

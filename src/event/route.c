@@ -152,20 +152,20 @@ static unsigned long interrupts_on(const struct hermon_vector *vector)
 }
 
 /* The command is answered even without its interrupt, so count interrupts instead. */
-static int test(struct hermon_events *events, unsigned int seconds)
+static int test(struct hermon_events *events, struct hermon_cmd *nop)
 {
 	const struct hermon_vector *vector = events->class_eqs[host_of(events, CLASS_COMMAND)]->vector;
 	unsigned long before = interrupts_on(vector), now;
 	int err;
 
-	err = hermon_command(events->fw, .op = CMD_NOP, .in_mod = NOP_AT_ONCE, .seconds = seconds);
+	err = hermon_cmd_run(events->fw, nop);
 	return err ?: read_poll_timeout(interrupts_on, now, now != before, USEC_PER_MSEC,
 					TEST_INTERRUPT_USECS, false, vector);
 }
 
 int hermon_events_test(struct hermon_events *events)
 {
-	return test(events, 0);
+	return test(events, &(struct hermon_cmd){ .op = CMD_NOP, .in_mod = NOP_AT_ONCE });
 }
 
 static void stop(struct hermon_events *events)
@@ -178,10 +178,11 @@ static void stop(struct hermon_events *events)
 /* Tries what no other driver does, and notes what the firmware objects to. */
 static int prove(struct hermon_events *events)
 {
-	int err = test(events, TEST_COMMAND_SECONDS);
+	struct hermon_cmd nop = { .op = CMD_NOP, .in_mod = NOP_AT_ONCE, .seconds = TEST_COMMAND_SECONDS };
+	int err = test(events, &nop);
 
 	/* No answer has failed the adapter, so this is for the next start. */
-	events->commands_share |= err && hermon_failed(events->fw);
+	events->commands_share |= nop.timed_out;
 	if (err || events->eqs_first)
 		return err;
 	err = hermon_completion_eqs_late(events);

@@ -238,6 +238,7 @@ static int run_once(struct hermon_fw *fw, struct hermon_cmd *cmd)
 
 	cmd->status = STATUS_OK;
 	err = exchange(fw, slot, cmd);
+	cmd->timed_out = err == -ETIMEDOUT;
 	if (err == -ENODEV)
 		hermon_fail(fw, "it no longer answers on the PCI bus");
 	else if (err)
@@ -253,12 +254,13 @@ static int run_once(struct hermon_fw *fw, struct hermon_cmd *cmd)
 /* On return the adapter has either answered or lost its access to host memory. */
 int hermon_cmd_run(struct hermon_fw *fw, struct hermon_cmd *cmd)
 {
+	unsigned int refusals = 0;
 	int err;
 
 	do {
 		err = run_once(fw, cmd);
 	} while (!err && cmd->status == STATUS_NO_ICM && fw->back_more &&
-		 fw->back_more(fw->back_context, cmd->op));
+		 fw->back_more(fw->back_context, cmd->op, ++refusals));
 	if (err || !cmd->status)
 		return err;
 	if (!was_expected(cmd)) {

@@ -63,7 +63,7 @@ static void describe_tables(const struct hermon_profile *profile, void *box)
 	hw_put64(box, HCA_MTT_BASE, tables[TABLE_MTT].base);
 	hw_put64(box, HCA_MCG_BASE, tables[TABLE_MCG].base);
 	hw_put(box, HCA_LOG_MCGS, tables[TABLE_MCG].log_entries);
-	hw_put(box, HCA_LOG_MCG_BYTES, HERMON_LOG_MCG_BYTES);
+	hw_put(box, HCA_LOG_MCG_BYTES, ilog2(tables[TABLE_MCG].entry_bytes));
 	hw_put(box, HCA_LOG_MCG_BUCKETS, HERMON_LOG_MCG_BUCKETS);
 }
 
@@ -93,6 +93,10 @@ int hermon_hca_init(struct hermon_mem *mem)
 {
 	struct hermon_fw *fw = mem->fw;
 	__be32 box[INIT_HCA_BYTES / sizeof(__be32)] = {};
+	struct hermon_cmd init = {
+		.op = CMD_INIT_HCA, HERMON_IN(box), .expect = { STATUS_BAD_PARAMETER, STATUS_OVER_LIMIT },
+	};
+	int err;
 
 	describe_tables(&mem->profile, box);
 	describe_features(&fw->caps, box);
@@ -101,7 +105,17 @@ int hermon_hca_init(struct hermon_mem *mem)
 		hw_put(box, HCA_LOG_EQS, HCA_USE_SYSTEM_EQS);
 		hw_put(box, HCA_SYSTEM_EQS, fw->caps.system_eqs);
 	}
-	return hermon_command(fw, .op = CMD_INIT_HCA, HERMON_IN(box));
+	err = hermon_cmd_run(fw, &init);
+	if (init.status != STATUS_BAD_PARAMETER && init.status != STATUS_OVER_LIMIT)
+		return err;
+
+	/* The smaller table fits where the larger was laid out. */
+	mem->profile.tables[TABLE_MCG].entry_bytes = HERMON_PROVEN_MCG_BYTES;
+	describe_tables(&mem->profile, box);
+	err = hermon_command(fw, .op = CMD_INIT_HCA, HERMON_IN(box));
+	if (!err)
+		dev_warn(fw->dev, "the firmware refuses large multicast entries; falling back to fewer QPs in a group\n");
+	return err;
 }
 
 void hermon_hca_close(struct hermon_mem *mem)

@@ -291,23 +291,21 @@ static int fill_all_chunks(struct hermon_icm *icm)
 	return 0;
 }
 
-/* Returns whether this call is the one that set @flag. */
-static bool fall_back(struct hermon_icm *icm, bool *flag, const char *to)
+static void fall_back(struct hermon_icm *icm, bool *flag, const char *to)
 {
-	bool first;
-
 	mutex_lock(&icm->map_lock);
-	first = !*flag;
-	WRITE_ONCE(*flag, true);
-	mutex_unlock(&icm->map_lock);
-	if (first)
+	if (!*flag)
 		dev_warn(icm->fw->dev, "the firmware misses context memory; falling back to backing %s\n",
 			 to);
-	return first;
+	WRITE_ONCE(*flag, true);
+	mutex_unlock(&icm->map_lock);
 }
 
-/* No other driver backs single pages. If the firmware objects, go over to mlx4's way. */
-static bool back_more(void *context, enum hermon_opcode op)
+/*
+ * No other driver backs single pages. If the firmware objects, go over to mlx4's way.
+ * Each caller fills the holes itself, as another may not have finished.
+ */
+static bool back_more(void *context, enum hermon_opcode op, unsigned int refusals)
 {
 	struct hermon_icm *icm = context;
 	const struct hermon_table *groups = &icm->tables[TABLE_MCG];
@@ -315,12 +313,14 @@ static bool back_more(void *context, enum hermon_opcode op)
 	/* Their callers hold the lock. */
 	if (op == CMD_MAP_ICM || op == CMD_UNMAP_ICM)
 		return false;
-	if (fall_back(icm, &icm->chunks, "it in chunks"))
+	if (refusals == 1) {
+		fall_back(icm, &icm->chunks, "it in chunks");
 		return !fill_all_chunks(icm);
-	if (op != CMD_INIT_HCA && op != CMD_WRITE_MCG)
+	}
+	if (refusals > 2 || (op != CMD_INIT_HCA && op != CMD_WRITE_MCG))
 		return false;
-	return fall_back(icm, &icm->all_groups, "the whole multicast table") &&
-	       !fill(icm, first_page(groups, 0), end_of_table(groups), GFP_KERNEL);
+	fall_back(icm, &icm->all_groups, "the whole multicast table");
+	return !fill(icm, first_page(groups, 0), end_of_table(groups), GFP_KERNEL);
 }
 
 void hermon_icm_init(struct hermon_icm *icm, struct hermon_fw *fw,

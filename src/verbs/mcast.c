@@ -38,8 +38,9 @@ struct group {
 
 static u32 members_that_fit(const struct hermon_ib *ib)
 {
-	return min_t(u32, (sizeof(ib->mcast->entry) - MCG_HEADER_BYTES) / sizeof(__be32),
-		     1U << ib->caps->log_group_members);
+	u32 bytes = ib->mem->profile.tables[TABLE_MCG].entry_bytes - MCG_HEADER_BYTES;
+
+	return min_t(u32, bytes / sizeof(__be32), 1U << ib->caps->log_group_members);
 }
 
 /* Of processes. IPoIB must still be able to join its broadcast group. */

@@ -21,8 +21,8 @@ void dataplane_run(struct hca *hca);
 /* Walks the table in ICM. Stores the group's member words and returns how many. */
 size_t mcg_lookup(struct hca *hca, const u8 *gid, u32 members[TRANSPORT_MAX_MEMBERS]);
 void mcg_qp_created(struct hca *hca, u32 qpn);
-/* Whether enough of the table is backed for INIT_HCA. */
-bool mcg_can_start(struct hca *hca);
+/* What INIT_HCA says to the table's entries and backing. */
+enum status mcg_check_start(struct hca *hca);
 /* How many of the buckets that INIT_HCA asks for are used. */
 unsigned int mcg_grant_buckets(const struct hca *hca, unsigned int log_buckets);
 

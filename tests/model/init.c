@@ -275,6 +275,7 @@ static enum status check_table(struct hca *hca, enum icm_table_id id)
 static enum status init_hca(struct hca *hca, struct command *command)
 {
 	struct hca_config config;
+	enum status status;
 
 	if (!icm_auxiliary_complete(hca))
 		return refuse(hca, STATUS_NO_ICM, "auxiliary-incomplete", "at INIT_HCA");
@@ -284,13 +285,13 @@ static enum status init_hca(struct hca *hca, struct command *command)
 	config = read_config(hca, command->in);
 	read_tables(hca, command->in, &config);
 	for (enum icm_table_id id = 0; id < ICM_TABLES; id++) {
-		enum status status = check_table(hca, id);
-
+		status = check_table(hca, id);
 		if (status)
 			return status;
 	}
-	if (!mcg_can_start(hca))
-		return STATUS_NO_ICM;
+	status = mcg_check_start(hca);
+	if (status)
+		return status;
 
 	hca->config = config;
 	if (!dataplane_open(hca)) {

@@ -13,6 +13,7 @@
 #define MEMBERS_AT	0x20
 #define QPN_MASK	0xffffff
 #define MEMBER_FLAGS	BIT(30)
+#define SMALL_ENTRY_BYTES	1024
 
 enum { HASH_INFINIBAND, HASH_ETHERNET };
 enum { ALL_NEVER, ALL_AT_INIT, ALL_AT_WRITE };
@@ -39,7 +40,7 @@ struct mcg {
 	GHashTable *written;	/* index to checksum */
 	GHashTable *chains;	/* buckets that have members */
 	u64 chain_count, reused;
-	u64 collide, fewer_buckets, needs_all;
+	u64 collide, fewer_buckets, needs_all, small_entries;
 };
 
 unsigned int mcg_grant_buckets(const struct hca *hca, unsigned int log_buckets)
@@ -53,9 +54,11 @@ static bool all_mapped(struct hca *hca)
 	return icm_mapped(hca, ICM_MCG, 0, icm_table(hca, ICM_MCG)->entries);
 }
 
-bool mcg_can_start(struct hca *hca)
+enum status mcg_check_start(struct hca *hca)
 {
-	return hca->mcg->needs_all != ALL_AT_INIT || all_mapped(hca);
+	if (hca->mcg->small_entries && icm_table(hca, ICM_MCG)->entry_bytes > SMALL_ENTRY_BYTES)
+		return STATUS_BAD_PARAMETER;
+	return hca->mcg->needs_all != ALL_AT_INIT || all_mapped(hca) ? STATUS_OK : STATUS_NO_ICM;
 }
 
 static u32 buckets(const struct hca *hca)
@@ -252,6 +255,8 @@ static void create(struct hca *hca)
 	setting_register(hca, "mcg-collide", &mcg->collide, 1, "every GID hashes to one bucket");
 	setting_register(hca, "mcg-fewer-buckets", &mcg->fewer_buckets, CARD_MAX_LOG_GROUPS,
 			 "INIT_HCA halves the buckets so many times");
+	setting_register(hca, "mcg-small-entries", &mcg->small_entries, 1,
+			 "INIT_HCA refuses entries above 1 KiB");
 	setting_register_words(hca, "mcg-needs-all", &mcg->needs_all, moments,
 			       "the whole table must be backed: never, at init, or to write");
 }

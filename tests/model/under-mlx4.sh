@@ -52,7 +52,7 @@ OBJECTIONS=(
 	bus-master=stuck slow-release=1 eq-overflow=fatal refuse-query-eq=1 refuse-query-cq=1
 	refuse-cq-move=1 refuse-overrun-cq=1 refuse-late-sw2hw-eq=1 refuse-late-hw2sw-eq=1
 	lone-command-eq=refused mcg-needs-all=init refuse-srq-domain=1 unset-schedule=255 secure-host=1
-	icm-needs-chunks=1 refuse-small-unmaps=1
+	icm-needs-chunks=1 refuse-small-unmaps=1 mcg-small-entries=1
 )
 
 # objecting NAME=VALUE...: from the load to the unload, and no command may fail.

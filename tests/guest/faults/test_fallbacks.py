@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """A card objects to something that no other driver does, and hermon takes the proven way."""
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
@@ -10,10 +11,12 @@ from quirks import listing, no_reset, settings
 from support import lab
 from support.process import eventually
 from support.rdma import EventWatch, check_traffic, run_cases, run_kernel_case
+from support.users import ROOT, Hoarder
 
 pytestmark = [pytest.mark.hermon, pytest.mark.slow]
 
 FALLING_BACK = "falling back"
+SMALL_ENTRY_MEMBERS = 248
 
 
 def events_arrive(a, b):
@@ -57,6 +60,12 @@ def groups_work(a, b):
     run_cases(a, b, "multicast.members_come_and_go", "multicast.many_groups")
 
 
+def a_full_group_fits_its_entry(a, b):
+    groups_work(a, b)
+    with Hoarder(b, ROOT) as root:
+        assert 0 < root.take("members") < SMALL_ENTRY_MEMBERS
+
+
 def srqs_work(a, b):
     run_cases(a, b, "srq.shared_by_two", "xrc.two_srqs", "xrc.other_domain")
     run_kernel_case(a, b, "rc_srq")
@@ -68,6 +77,7 @@ OBJECTIONS = {
     "refuse-late-sw2hw-eq": many_cqs_have_room,
     "mcg-needs-all=init": groups_work,
     "mcg-needs-all=write": groups_work,
+    "mcg-small-entries": a_full_group_fits_its_entry,
     "refuse-srq-domain": srqs_work,
     "icm-needs-chunks": every_table_grows,
     "refuse-small-unmaps": idle_memory_is_used_again,
@@ -104,6 +114,29 @@ def test_objection_after_the_probe(a, b, kernel_log, unbound, objection):
     with whole_life(a, b, kernel_log), settings(b, objection):
         OBJECTIONS[objection](a, b)
     card.said(kernel_log, FALLING_BACK)
+
+
+def test_objection_to_two_commands_at_once(a, b, kernel_log, unbound):
+    """The second is refused while the first is still backing chunks."""
+    with whole_life(a, b, kernel_log), Hoarder(b, ROOT) as first, Hoarder(b, ROOT) as second:
+        for user in first, second:
+            assert user.take("cqs", 1)
+        with settings(b, "icm-needs-chunks"):
+            b.adapter.control("delay-command", "SW2HW_CQ", 2000)
+            with ThreadPoolExecutor() as pool:
+                assert list(pool.map(lambda user: user.take("cqs", 1), (first, second))) == [1, 1]
+    card.said(kernel_log, FALLING_BACK, 1)
+
+
+def test_a_failure_during_the_probe_is_no_objection(a, b, kernel_log, unbound):
+    b.adapter.control("delay-command", "NOP", 2500)
+    with ThreadPoolExecutor() as pool:
+        bound = pool.submit(card.bind, b)
+        eventually(lambda: not b.adapter.get("faults-armed"), "the delayed NOP", card.PATIENCE)
+        b.adapter.control("fatal")
+        bound.result()
+    card.works_again(a, b)
+    assert kernel_log.lines(card.FAILED) and not kernel_log.lines(FALLING_BACK)
 
 
 def test_no_objection(a, b, kernel_log, unbound):

@@ -229,6 +229,19 @@ TEST(the_whole_multicast_table_may_be_needed)
 	assert_ok(rig_boxed(rig, WRITE_MCG, 0));
 }
 
+TEST(multicast_entries_above_1_kib_may_be_refused)
+{
+	struct rig *rig = rig_mapped("mcg-small-entries=1");
+
+	/* Few enough to fit the table's place. */
+	rig->init_hca[0xd7] = 1;
+	rig->init_hca[0xdb] = 2;
+	rig->init_hca[0xd3] = 11;
+	assert_int_equal(rig_init_hca(rig), 0x03);
+	rig->init_hca[0xd3] = 10;
+	assert_ok(rig_init_hca(rig));
+}
+
 /* A directed-route Set of the SL-to-VL table, from one hop away. */
 static void receive_set(struct rig *rig)
 {
