@@ -191,7 +191,7 @@ static int free_member(void *qp)
 	return ibv_destroy_qp(qp);
 }
 
-static const struct kind kinds[] = {
+static const struct object_kind kinds[] = {
 	{ "contexts", make_context, free_context },
 	{ "pds", make_pd, free_pd },
 	{ "xrcds", make_xrcd, free_xrcd },
@@ -206,7 +206,7 @@ static const struct kind kinds[] = {
 };
 
 static struct held {
-	const struct kind *kind;
+	const struct object_kind *kind;
 	void *object;
 } held[MOST_OBJECTS];
 
@@ -214,7 +214,7 @@ static size_t held_count;
 
 static void take(const char *name, size_t most)
 {
-	const struct kind *kind = kinds;
+	const struct object_kind *kind = kinds;
 	size_t count;
 
 	while (strcmp(kind->name, name))

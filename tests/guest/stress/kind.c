@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Destructors with the signature of struct kind. */
+/* Destructors with the signature of struct object_kind. */
 #include "stress.h"
 
 int free_cq(void *cq)

@@ -73,7 +73,7 @@ static void *make_qp(void)
 	return ibv_create_qp(side.pd, &attr);
 }
 
-static const struct kind kinds[] = {
+static const struct object_kind kinds[] = {
 	{ "regions", make_region, free_region },
 	{ "grown_regions", grow_region, free_region },
 	{ "cqs", make_cq, free_cq },
@@ -91,7 +91,7 @@ static void set_up(const struct run *run, size_t lockable_bytes)
 }
 
 /* Makes objects until one is refused with @error, and destroys them. Returns how many. */
-static size_t count_until(const struct kind *kind, int error, size_t most)
+static size_t count_until(const struct object_kind *kind, int error, size_t most)
 {
 	void **objects = made(calloc(most + 1, sizeof(*objects)));
 	size_t before = pinned_pages(), count;

@@ -31,7 +31,7 @@ void run_on_cpu(unsigned int cpu);
 void report(const char *name, unsigned long figure);
 
 /* kind.c: a kind of object. @make returns NULL when it is refused. */
-struct kind {
+struct object_kind {
 	const char *name;
 	void *(*make)(void);
 	int (*destroy)(void *object);

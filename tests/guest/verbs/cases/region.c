@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Memory regions: addresses, page sizes and re-registration. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -276,12 +277,13 @@ static void rereg_to_nowhere_near_the_limit(const struct test *t)
 static void *one_page_twice(void)
 {
 	uint8_t *pages = alloc_pages(2 * PAGE);
-	int fd = memfd_create("page", 0);
+	FILE *file = made(tmpfile());
+	int fd = fileno(file);
 
 	must(ftruncate(fd, PAGE));
 	for (uint8_t *at = pages; at < pages + 2 * PAGE; at += PAGE)
 		check(mmap(at, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) == at);
-	must(close(fd));
+	must(fclose(file));
 	return pages;
 }
 
