@@ -78,6 +78,8 @@ struct hermon_pool {
 	struct hermon_quota quota;
 	unsigned long table_mask;
 	u32 first, end;
+	/* So many numbers below @first are for hermon_pool_get_fixed(). */
+	u32 fixed;
 	struct ida taken;
 	/* Covers the rest. */
 	spinlock_t lock;

@@ -46,6 +46,7 @@ void hermon_pools_init(struct hermon_mem *mem)
 	table_pool_init(mem, &mem->qps, QUOTA_QPS, "QPs",
 			BIT(TABLE_QP_CMPT) | BIT(TABLE_QPC) | BIT(TABLE_AUXC) | BIT(TABLE_ALTC) |
 			BIT(TABLE_RDMARC));
+	mem->qps.fixed = mem->profile.end_fixed_qps - mem->profile.first_fixed_qp;
 	table_pool_init(mem, &mem->srqs, QUOTA_SRQS, "SRQs", BIT(TABLE_SRQ_CMPT) | BIT(TABLE_SRQC));
 	table_pool_init(mem, &mem->cqs, QUOTA_CQS, "CQs", BIT(TABLE_CQ_CMPT) | BIT(TABLE_CQC));
 	table_pool_init(mem, &mem->keys, QUOTA_KEYS, "memory regions and windows", BIT(TABLE_DMPT));
@@ -105,15 +106,15 @@ static int take_number(struct hermon_pool *pool)
 
 static void release_number(struct hermon_pool *pool, u32 number)
 {
-	if (number < pool->first) {
-		ida_free(&pool->taken, number);
-		return;
-	}
 	spin_lock(&pool->lock);
 	pool->used--;
-	if (pool->resting == HERMON_QUARANTINE)
-		ida_free(&pool->taken, leave_quarantine(pool));
-	pool->quarantine[(pool->oldest + pool->resting++) % HERMON_QUARANTINE] = number;
+	if (number < pool->first) {
+		ida_free(&pool->taken, number);
+	} else {
+		if (pool->resting == HERMON_QUARANTINE)
+			ida_free(&pool->taken, leave_quarantine(pool));
+		pool->quarantine[(pool->oldest + pool->resting++) % HERMON_QUARANTINE] = number;
+	}
 	spin_unlock(&pool->lock);
 }
 
@@ -182,10 +183,15 @@ int hermon_pool_get_tagged(struct hermon_pool *pool, struct hermon_account *acco
 /* The lowest free number of a range below the pool's, with no tag or quarantine; or -ENOSPC. */
 int hermon_pool_get_fixed(struct hermon_pool *pool, u32 first, u32 end, u32 *number)
 {
+	int slot;
+
 	if (hermon_failed(pool->icm->fw))
 		return -EIO;
-	return get_entries(pool, ida_alloc_range(&pool->taken, first, end - 1, GFP_KERNEL),
-			   GFP_KERNEL, number);
+	slot = ida_alloc_range(&pool->taken, first, end - 1, GFP_KERNEL);
+	spin_lock(&pool->lock);
+	pool->used += slot >= 0;
+	spin_unlock(&pool->lock);
+	return get_entries(pool, slot, GFP_KERNEL, number);
 }
 
 /* Takes the slot: a tagged number goes through hermon_pool_slot() first. */

@@ -56,8 +56,8 @@ static int list_tables(struct hermon_dev *hdev)
 
 	devl_resources_unregister(hdev->devlink);
 	for (i = 0; i < ARRAY_SIZE(pools) && !err; i++)
-		err = add_table(hdev->devlink, i + 1, pools[i].name, hermon_pool_size(pools[i].pool),
-				&pools[i].pool->used);
+		err = add_table(hdev->devlink, i + 1, pools[i].name,
+				hermon_pool_size(pools[i].pool) + pools[i].pool->fixed, &pools[i].pool->used);
 	return err ?: add_table(hdev->devlink, i + 1, "translations",
 				hermon_table_entries(mtt) - mtt->pinned, &mem->mtts.used);
 }

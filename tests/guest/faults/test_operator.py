@@ -57,8 +57,9 @@ def test_use_of_tables(b):
     grown = {name: during[name]["occ"] - before[name]["occ"] for name in before}
     assert grown["qps"] == grown["srqs"] == grown["doorbell_pages"] == 1
     assert grown["cqs"] >= 1 and grown["translations"] >= 3
-    # The kernel's sixteenth is not advertised.
-    assert before["qps"]["size"] - before["qps"]["size"] // 16 == int(b.devinfo()["max_qp"])
+    # Neither IPoIB's numbers nor the kernel's sixteenth of the rest are advertised.
+    ordinary = before["qps"]["size"] - 256
+    assert ordinary - ordinary // 16 == int(b.devinfo()["max_qp"])
     eventually(lambda: tables() == before, "the counts to return")
 
 
