@@ -63,7 +63,7 @@ static void describe_tables(const struct hermon_profile *profile, void *box)
 	hw_put64(box, HCA_MTT_BASE, tables[TABLE_MTT].base);
 	hw_put64(box, HCA_MCG_BASE, tables[TABLE_MCG].base);
 	hw_put(box, HCA_LOG_MCGS, tables[TABLE_MCG].log_entries);
-	hw_put(box, HCA_LOG_MCG_BYTES, ilog2(tables[TABLE_MCG].entry_bytes));
+	hw_put(box, HCA_LOG_MCG_BYTES, HERMON_LOG_MCG_BYTES);
 	hw_put(box, HCA_LOG_MCG_BUCKETS, HERMON_LOG_MCG_BUCKETS);
 }
 
@@ -111,7 +111,7 @@ int hermon_hca_init(struct hermon_mem *mem)
 
 	/* The smaller table fits where the larger was laid out. */
 	mem->profile.tables[TABLE_MCG].entry_bytes = HERMON_PROVEN_MCG_BYTES;
-	describe_tables(&mem->profile, box);
+	hw_put(box, HCA_LOG_MCG_BYTES, ilog2(HERMON_PROVEN_MCG_BYTES));
 	err = hermon_command(fw, .op = CMD_INIT_HCA, HERMON_IN(box));
 	if (!err)
 		dev_warn(fw->dev, "the firmware refuses large multicast entries; falling back to fewer QPs in a group\n");
