@@ -83,7 +83,7 @@ job full guest model/under-mlx4 scripts/vm --driver none --timeout 600 -- tests/
 
 faults=tests/guest/faults
 debug_tests guest/hermon-debug quick tests/guest --parallel
-debug_tests debug/faults slow "$faults --ignore=$faults/test_sweeps.py"
+debug_tests debug/faults slow "$faults --ignore=$faults/test_sweeps.py" --parallel
 # Most of a probe is sleep, which --icount skips.
 debug_tests debug/sweeps slow $faults/test_sweeps.py --icount
 guest_tests full guest/hermon-hotplug slow \
