@@ -81,6 +81,14 @@ def test_a_file_of_the_first_format_opens_whole(machine, content):
     assert taken(machine) == [A, B] and machine.ctl.SAVED.read_bytes() == content.encode()
 
 
+def test_a_remark_of_the_first_format_is_named_and_becomes_a_comment(machine):
+    save(machine, "01:00.0 Storage, left\n0A:00.0\n")
+    assert "cards, line 1: '01:00.0 Storage, left' saves a card" in machine("restore")
+    assert taken(machine) == [A, B]
+    machine("take", "--persist", A)
+    assert machine.ctl.SAVED.read_text() == f"{LINE_A}  # Storage, left\n0A:00.0\n"
+
+
 @pytest.mark.parametrize("content", [
     f"{A}\n# 0a:00.0 stays with mlx4\n", "1:00.0", "01:00.0#storage", "01:00.0 # not 0a:00.0",
     "\ufeff01:00.0\n", f"pci/{A}", "01:00.0\xa0\n", b"# M\xfcller: 0a:00.0\n01:00.0",
@@ -92,7 +100,7 @@ def test_lines_as_people_write_them(machine, content):
 
 
 @pytest.mark.parametrize("line", [
-    "0a:00", "ib0", "not 0a:00.0", "; 0a:00.0", "0a:00.0 stays with mlx4", "0a:00.0,", "\x1b[2J\0",
+    "0a:00", "ib0", "not 0a:00.0", "; 0a:00.0", "0a:00.0 seriall=1", "0a:00.0,", "\x1b[2J\0",
     "0a:00.0 serial=12", "id=15b3:1003", f"{A} {B} id=15b3:1003", f"{LINE_B} id=15b3:1007"])
 def test_an_unreadable_line_is_named_and_kept(machine, line):
     save(machine, f"# cards\n\n{line}\n{A}\n")
