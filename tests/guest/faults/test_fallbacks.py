@@ -43,13 +43,6 @@ def many_cqs_have_room(a, b):
         assert all(served[eq["eq"]] < 2**eq["log_entries"] for eq in listing(b, "eqs"))
 
 
-def idle_memory_is_used_again(a, b):
-    with many_cqs(b):
-        unmaps = b.adapter.get("commands.UNMAP_ICM")
-    eventually(lambda: b.adapter.get("commands.UNMAP_ICM") >= unmaps + 3, "the pages to be idle")
-    many_cqs_have_room(a, b)
-
-
 def every_table_grows(a, b):
     many_cqs_have_room(a, b)
     groups_work(a, b)
@@ -80,7 +73,6 @@ OBJECTIONS = {
     "mcg-small-entries": a_full_group_fits_its_entry,
     "refuse-srq-domain": srqs_work,
     "icm-needs-chunks": every_table_grows,
-    "refuse-small-unmaps": idle_memory_is_used_again,
 }
 
 
@@ -116,6 +108,13 @@ def test_objection_after_the_probe(a, b, kernel_log, unbound, objection):
     card.said(kernel_log, FALLING_BACK)
 
 
+def test_memory_that_cannot_be_unmapped_is_used_again(a, b, kernel_log, unbound):
+    with whole_life(a, b, kernel_log, "refuse-small-unmaps"):
+        many_cqs_have_room(a, b)
+        card.said(kernel_log, FALLING_BACK, 1)
+        many_cqs_have_room(a, b)
+
+
 def test_objection_to_two_commands_at_once(a, b, kernel_log, unbound):
     """The second is refused while the first is still backing chunks."""
     with whole_life(a, b, kernel_log), Hoarder(b, ROOT) as first, Hoarder(b, ROOT) as second:
@@ -148,6 +147,6 @@ def test_no_objection(a, b, kernel_log, unbound):
 
 def test_every_objection(a, b, kernel_log, unbound):
     with whole_life(a, b, kernel_log, *OBJECTIONS, "refuse-late-hw2sw-eq", "refuse-query-eq",
-                    "refuse-query-cq", "refuse-cq-move"):
+                    "refuse-query-cq", "refuse-cq-move", "refuse-small-unmaps"):
         events_arrive(a, b)
         every_table_grows(a, b)

@@ -15,6 +15,7 @@ pytestmark = [pytest.mark.hermon, pytest.mark.slow, pytest.mark.timeout(900)]
 # More than any EQ has before it grows.
 ARMINGS = 10000
 PINGS = 50
+COMPLETION, UNUSED_CQ = 0x00, 0xfff0
 # Each comes before those that it needs one of.
 KINDS = ["members", "groups", "xrcds", "srqs", "qps", "cqs", "contexts"]
 
@@ -23,6 +24,10 @@ KINDS = ["members", "groups", "xrcds", "srqs", "qps", "cqs", "contexts"]
 def small_tables(b):
     with users.small_tables(b):
         yield
+
+
+def completion_eqs(port):
+    return {int(cq["eq"], 16) for cq in port.adapter.listing("cqs")}
 
 
 def test_kernel_clients_start_with_every_table_full(b, load):
@@ -36,10 +41,13 @@ def test_kernel_clients_start_with_every_table_full(b, load):
 @pytest.mark.needs("many_eqs")
 def test_arming_cqs_in_a_loop_costs_the_kernel_nothing(b, load, kernel_log):
     load.start_kernel_clients()
-    kernels = {int(cq["eq"], 16) for cq in b.adapter.listing("cqs")}
+    kernels = completion_eqs(b)
     with waived([b], ["eq-overflow"]), b.adapter.growth() as grown:
         with Background(lab.PROGRAMS / "stress-test", b, b, "flood_steadily", 0, ARMINGS) as flood:
             assert flood.line() == "ready"
+            # Where CPUs run in parallel, the handler keeps up with emulated doorbells.
+            for eq in completion_eqs(b) - kernels:
+                b.adapter.control("overflow", eq, COMPLETION, 0, UNUSED_CQ)
             pings = run("ping", "-q", "-c", PINGS, "-i", 0.05, "-W", 5, "-I", *ADDRESSES)
             load.goes_on()
             flood.tell()
