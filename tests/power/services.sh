@@ -176,10 +176,12 @@ the_saved_cards_were_stopped_and_taken() {
 }
 
 rmmod_leaves_the_cards_to_mlx4() {
+	lab-driver rules mlx4
 	rmmod hermon
 	eventually drivers_are mlx4_core mlx4_core
 	eventually all_is_up
 	expect 0 hermonctl take --force --all
+	lab-driver rules hermon
 	eventually all_is_up
 }
 
@@ -190,7 +192,6 @@ sudo() {
 the_manuals_way_back_works() {
 	sed -n '/^## Go back/,/^## /p' docs/first-run.md | grep '^sudo ' >"$scratch/steps"
 	has steps 'hermonctl release'
-	# Only loading mlx4 does this by itself, and it may be loaded already.
 	lab-driver rules mlx4
 	# shellcheck source=/dev/null
 	. "$scratch/steps" <<<y
