@@ -176,6 +176,8 @@ the_saved_cards_were_stopped_and_taken() {
 }
 
 rmmod_leaves_the_cards_to_mlx4() {
+	# The cards return one by one, so loading hermon must not end mlx4's waivers yet.
+	sed -i '/^install hermon/d' /etc/modprobe.d/lab.conf
 	lab-driver rules mlx4
 	rmmod hermon
 	eventually drivers_are mlx4_core mlx4_core
@@ -204,7 +206,8 @@ steps() {
 	local step
 	for step; do
 		run_tests "$step" || touch /root/failed
-		echo "# $(cut -d . -f 1 /proc/uptime) s after the boot"
+		echo "# $(cut -d . -f 1 /proc/uptime) s after the boot; violations:" \
+			"$(hca-ctl -a 0 get violations) $(hca-ctl -a 1 get violations)"
 	done
 	[ ! -e /root/failed ]
 }
