@@ -184,8 +184,14 @@ static bool must_unpin_first(struct ib_umem *old, u64 address, u64 length)
 	u64 limit = PHYS_PFN(rlimit(RLIMIT_MEMLOCK));
 
 	return old && old->owning_mm == current->mm && both > limit &&
-	       both - ib_umem_num_pages(old) <= limit && !capable(CAP_IPC_LOCK) &&
-	       !fault_in_readable(u64_to_user_ptr(address), length);
+	       both - ib_umem_num_pages(old) <= limit && !capable(CAP_IPC_LOCK);
+}
+
+static bool is_accessible(u64 address, u64 length, u32 access)
+{
+	if (ib_access_writable(access))
+		return !fault_in_safe_writeable(u64_to_user_ptr(address), length);
+	return !fault_in_readable(u64_to_user_ptr(address), length);
 }
 
 /* The old pages and translations go last, unless there is room for the new ones only without them. */
@@ -197,7 +203,7 @@ static int move_region(struct hermon_ib *ib, struct hermon_mr *mr, struct ib_pd 
 	int err;
 
 	if (umem == ERR_PTR(-ENOMEM) && must_unpin_first(mr->umem, address, span.length) &&
-	    !disable_region(ib, mr)) {
+	    is_accessible(address, span.length, access) && !disable_region(ib, mr)) {
 		unpin(ib, mr);
 		umem = pin(ib, address, span.length, span.start, access);
 	}

@@ -259,7 +259,7 @@ static void rereg_near_the_limit(const struct test *t)
 	restore_limit(before);
 }
 
-/* The old pages would have to go first, but the new ones are not there. */
+/* The old pages would have to go first, but the new ones are not there, or are read-only. */
 static void rereg_to_nowhere_near_the_limit(const struct test *t)
 {
 	uint8_t *pages = alloc_pages(2 * MIB);
@@ -267,6 +267,8 @@ static void rereg_to_nowhere_near_the_limit(const struct test *t)
 	struct ibv_mr *mr = made(ibv_reg_mr(t->b->pd, pages, MIB, FULL_ACCESS));
 
 	must(mprotect(pages + 2 * MIB - PAGE, PAGE, PROT_NONE));
+	check(rereg_pages(mr, pages + MIB, MIB));
+	must(mprotect(pages + 2 * MIB - PAGE, PAGE, PROT_READ));
 	check(rereg_pages(mr, pages + MIB, MIB));
 	restore_limit(before);
 	check_writable(t, mr, pages);
