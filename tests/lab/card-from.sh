@@ -14,7 +14,8 @@ test_a_report_boots_as_its_card() {
 		sh -ec "scripts/hermonctl report -o /share/report.json; $DESCRIBE >/share/original"
 	has original 'fw_ver:\s+2\.8\.0'
 	has original 'phys_port_cnt:\s+1$'
-	has original 'max_pd:\s+1020$'
+	# The firmware keeps 4 of the 1,024, and the kernel a quarter of so small a table.
+	has original 'max_pd:\s+765$'
 
 	expect 0 scripts/vm --timeout 300 --share "$scratch" --card-from "$scratch/report.json" -- \
 		sh -ec "$DESCRIBE >/share/copy
