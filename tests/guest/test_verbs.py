@@ -26,6 +26,29 @@ def test_case(a, b, case):
 
 
 @pytest.fixture
+def lockdep_forgets_uverbs():
+    """
+    Lockdep objects once the RDMA core has both revoked a mapping and copied one in a fork, although
+    hw_destroy_rwsem keeps the two apart. It forgets a module's locks when that is unloaded.
+    """
+    def forget():
+        if lab.KERNEL == "debug":
+            lab.unload_driver()
+            run("rmmod", "rdma_ucm", "ib_uverbs")
+            lab.load_driver()
+            run("lab-sm", "start")
+
+    forget()
+    yield
+    forget()
+
+
+@pytest.mark.hermon
+def test_queues_of_a_forked_child(a, b, lockdep_forgets_uverbs):
+    run_cases(a, b, "record.forked_child", "record.forked_child_with_an_srq")
+
+
+@pytest.fixture
 def huge_pages():
     pool = Path("/proc/sys/vm/nr_hugepages")
     pool.write_text("4")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import PATIENCE, TABLE_FULL, await_reaper
-from support import users
+from support import lab, users
 from support.process import eventually, run
 from support.rdma import run_cases, run_kernel_case, start_case
 from support.users import FIRST_USER, LARGEST_REGION_PAGES, ROOT, SECOND_USER, Hoarder
@@ -26,7 +26,8 @@ MARKS = {"pds": [], "groups": [], "windows": [slow, pytest.mark.needs("windows")
 EVERYDAY_WORK = "srq.limit", "xrc.reopened_target", "multicast.members_come_and_go"
 # A kernel consumer's longest page list.
 FAST_REGISTRATION_PAGES = 511
-HELD_UP_MS = 3000
+# Longer than the other user's work takes.
+HELD_UP_MS = 20000 if lab.KERNEL == "debug" else 3000
 
 
 @pytest.fixture(scope="module", autouse=True)

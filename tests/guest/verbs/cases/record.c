@@ -74,8 +74,8 @@ static void mapped_again(const struct test *t)
 }
 
 const struct test_case record_cases[] = {
-	{ "forked_child", forked_child, .tags = "hermon" },
-	{ "forked_child_with_an_srq", forked_child, { .use_srq = true }, .tags = "hermon" },
+	{ "forked_child", forked_child, .tags = DRIVEN },
+	{ "forked_child_with_an_srq", forked_child, { .use_srq = true }, .tags = DRIVEN },
 	{ "mapped_again", mapped_again, .tags = "hermon" },
 	{}
 };
