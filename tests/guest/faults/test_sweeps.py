@@ -25,10 +25,17 @@ EVERY_KIND = [pytest.param(kind, marks=pytest.mark.slow) for kind in ("command",
 class CommandFault:
     def __init__(self, port):
         self.adapter = port.adapter
-        self.struck = set()
+        self.name, self.struck = "any", set()
+
+    def targets(self, counters):
+        """Aim at each command that these show, in turn."""
+        for counter, count in counters.items():
+            if count and counter.startswith("commands."):
+                self.name = counter.removeprefix("commands.")
+                yield
 
     def arm(self, nth):
-        self.adapter.control("fail-command", "any", INTERNAL_ERROR, nth - 1)
+        self.adapter.control("fail-command", self.name, INTERNAL_ERROR, nth - 1)
 
     def has_struck(self):
         name = self.adapter.control("struck-command").strip()
@@ -40,6 +47,9 @@ class CommandFault:
 
 
 class KernelFault:
+    def targets(self, counters):
+        yield
+
     def arm(self, nth):
         (PARAMETERS / "left").write_text(str(nth))
 
@@ -175,7 +185,12 @@ def user_sweep(b, log, fault, settle):
     with ExitStack() as stack:
         program = start()
         before = holdings(b)
-        return sweep(fault, attempt)
+        with b.adapter.growth() as grown:
+            program.tell()
+            assert program.line() == "errors 0"
+        returns_to(b, before)
+        # A round after a restart has more commands, so one count over all would skip some.
+        return sum(sweep(fault, attempt) for _ in fault.targets(grown))
 
 
 @pytest.mark.parametrize("kind", EVERY_KIND)
