@@ -73,6 +73,8 @@ struct hermon_eq {
 	u32 entries;
 	u32 shift;
 	bool in_hardware;
+	/* It is for processes and has no CQ, so interrupts pass it by. */
+	bool idle;
 	/* Entry number @consumed. */
 	const u8 *next;
 	void __iomem *doorbell;

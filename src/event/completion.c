@@ -89,6 +89,8 @@ static struct hermon_eq *add_eq(struct hermon_vector *vector, bool user, u32 cqs
 		return eq;
 	eq->room = eq->entries - EQ_SPARE_ENTRIES;
 	eq->user = user;
+	if (user)
+		hermon_eq_set_idle(eq, true);
 	events->eqs_left[user]--;
 	return eq;
 }
@@ -131,6 +133,8 @@ struct hermon_eq *hermon_eq_bind(struct hermon_events *events, u32 completion_ve
 	if (!IS_ERR(eq)) {
 		if (!eq->cqs++)
 			eq->account = account;
+		if (eq->idle)
+			hermon_eq_set_idle(eq, false);
 		eq->vector->cqs++;
 	}
 	mutex_unlock(&events->bind_lock);
@@ -166,7 +170,8 @@ void hermon_eq_unbind(struct hermon_events *events, struct hermon_eq *eq)
 	hermon_eq_drain(eq);
 
 	mutex_lock(&events->bind_lock);
-	eq->cqs--;
+	if (!--eq->cqs && eq->user)
+		hermon_eq_set_idle(eq, true);
 	eq->polled = false;
 	if (--vector->cqs < SHRINK_BELOW_CQS && !events->eqs_first)
 		shrink(vector);

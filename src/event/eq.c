@@ -99,7 +99,7 @@ bool hermon_vector_serve(struct hermon_vector *vector)
 	if (unlikely(hermon_failed(vector->events->fw)))
 		return false;
 	list_for_each_entry(eq, &vector->eqs, link)
-		if (likely(eq->in_hardware))
+		if (!eq->idle && likely(eq->in_hardware))
 			any |= serve(vector, eq);
 	return any;
 }
@@ -189,6 +189,16 @@ static int hand_over(struct hermon_events *events, struct hermon_eq *eq)
 		ring_doorbell(eq, EQ_DOORBELL_ARM);
 	spin_unlock_irq(&eq->vector->lock);
 	return 0;
+}
+
+void hermon_eq_set_idle(struct hermon_eq *eq, bool idle)
+{
+	spin_lock_irq(&eq->vector->lock);
+	eq->idle = idle;
+	/* It may have fired while it was idle. */
+	if (!idle && eq->in_hardware && !hermon_failed(eq->vector->events->fw))
+		ring_doorbell(eq, EQ_DOORBELL_ARM);
+	spin_unlock_irq(&eq->vector->lock);
 }
 
 static void set_in_hardware(struct hermon_eq *eq, bool in_hardware)

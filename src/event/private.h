@@ -36,6 +36,7 @@ struct hermon_eq *hermon_eq_create(struct hermon_vector *vector, u32 entries);
 void hermon_eq_destroy(struct hermon_eq *eq);
 int hermon_eq_take_back(struct hermon_eq *eq);
 int hermon_eq_restart(struct hermon_eq *eq);
+void hermon_eq_set_idle(struct hermon_eq *eq, bool idle);
 bool hermon_eq_is_stuck(struct hermon_eq *eq);
 bool hermon_vector_serve(struct hermon_vector *vector);
 void hermon_eq_drain(struct hermon_eq *eq);

@@ -195,6 +195,9 @@ static void inspect(struct hermon_events *events)
 
 	mutex_lock(&events->bind_lock);
 	for_each_eq(events, vector, eq) {
+		/* An event can come after its CQ has gone. */
+		if (eq->idle)
+			hermon_eq_drain(eq);
 		if (hermon_eq_is_stuck(eq)) {
 			dev_warn_ratelimited(events->fw->dev, "an interrupt of %s was lost\n",
 					     vector->name);

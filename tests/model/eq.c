@@ -51,6 +51,7 @@ struct eq {
 	u8 context[EQC_BYTES];	/* as last written to ICM */
 	u32 entries;
 	bool left_zeroed;
+	u64 doorbells;
 	u64 page_bytes, page_count;
 	u8 *mtt;		/* the run, as it was at the hand-over */
 	u32 *checksums;		/* of each slot; 0 until it is first used */
@@ -283,6 +284,7 @@ void eq_doorbell(struct hca *hca, u32 page, u32 offset, const u8 *data, unsigned
 			  offset, page);
 		return;
 	}
+	eq->doorbells++;
 	consumer = get(data, DOORBELL_COUNTER);
 	advance = (consumer - get(eq->context, EQC_CONSUMER)) & COUNTER_MASK;
 	if (advance > pending(eq)) {
@@ -480,7 +482,7 @@ static bool list(struct hca *hca, char **argv, GString *reply)
 		g_string_append_printf(reply, "eq=0x%x types=0x%" PRIx64, eqn,
 				       event_types_of(hca, eqn));
 		layout_describe(&layout, eq->context, "", reply);
-		g_string_append_c(reply, '\n');
+		g_string_append_printf(reply, " doorbells=0x%" PRIx64 "\n", eq->doorbells);
 	}
 	return true;
 }

@@ -253,7 +253,7 @@ TEST(a_quick_storm_fills_half_the_ring_at_once)
 		rig_run(50 * US);
 	}
 	assert_contains(rig_control(rig, "eqs"), "eq=0x1c types=0xfffffffffffffffe status=0x0 ");
-	assert_contains(rig_control(rig, "eqs"), " consumer=0x280 producer=0x280\n");
+	assert_contains(rig_control(rig, "eqs"), " consumer=0x280 producer=0x280 doorbells=");
 }
 
 TEST(an_eq_can_be_overflowed_with_no_blame)
