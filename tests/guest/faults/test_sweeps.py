@@ -198,7 +198,7 @@ def test_user_verbs(b, kernel_log, fault, kind, record_points):
     record_points(user_sweep(b, kernel_log, fault, settle=True))
     if kind == "command":
         assert {"SW2HW_MPT", "HW2SW_MPT", "MAP_ICM", "MODIFY_CQ", "ARM_SRQ", "SQD2RTS_QP",
-                "2RST_QP", "WRITE_MCG", "HW2SW_CQ", "HW2SW_SRQ"} <= fault.struck
+                "2RST_QP", "WRITE_MCG", "HW2SW_CQ", "HW2SW_SRQ", "SW2HW_EQ"} <= fault.struck
 
 
 @pytest.mark.parametrize("kind", ["dma"])
@@ -221,7 +221,10 @@ def test_kernel_verbs(b, kernel_log, fault, record_points):
         return struck
 
     recoveries, before = Recoveries(b, kernel_log, fault), holdings(b)
-    record_points(sweep(fault, attempt))
+    with b.adapter.growth() as grown:
+        run_kernel_case(b, b, "control_path")
+    returns_to(b, before)
+    record_points(sum(sweep(fault, attempt) for _ in fault.targets(grown)))
 
 
 @pytest.fixture

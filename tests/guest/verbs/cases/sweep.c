@@ -13,6 +13,7 @@
 /* More than one page of translations. */
 #define REGION_BYTES (3 * MIB)
 #define GROUPS 3
+#define NEWCOMER 1234
 
 static unsigned int errors;
 
@@ -105,6 +106,18 @@ static void xrc(const struct objects *o)
 	must(ibv_close_xrcd(domain));
 }
 
+/* A user's first CQ also takes an account, a page of doorbell records and an EQ. */
+static void newcomer(const struct objects *o)
+{
+	struct ibv_context *context;
+
+	must(setreuid(NEWCOMER, -1));
+	context = made_twice(ibv_open_device(o->context->device));
+	must(setreuid(0, -1));
+	must(ibv_destroy_cq(made_twice(ibv_create_cq(context, 8, NULL, NULL, 0))));
+	must(ibv_close_device(context));
+}
+
 static void one_round(struct objects *o)
 {
 	struct ibv_modify_cq_attr moderation = { IBV_CQ_ATTR_MODERATE, { 4, 16 } };
@@ -118,6 +131,7 @@ static void one_round(struct objects *o)
 	o->srq = made_twice(ibv_create_srq(o->pd, &srq));
 	must_twice(ibv_modify_srq(o->srq, &srq.attr, IBV_SRQ_LIMIT));
 	must_twice(ibv_query_srq(o->srq, &srq.attr));
+	newcomer(o);
 	regions(o);
 	connection(o);
 	multicast(o);
