@@ -73,7 +73,12 @@ class Writer(Worker):
     def round_trip(self, data):
         offset = self.done % BLOCKS * BLOCK
         self.buffer[:] = data
-        os.pwritev(self.fd, [self.buffer], offset)
+        self.transfer(os.pwritev, offset)
         self.buffer[:] = bytes(BLOCK)
-        os.preadv(self.fd, [self.buffer], offset)
+        self.transfer(os.preadv, offset)
         return self.buffer[:]
+
+    def transfer(self, call, offset):
+        """A disk that has been removed has a size of 0, so a read ends with no error and no data."""
+        if (count := call(self.fd, [self.buffer], offset)) != BLOCK:
+            raise OSError(f"{call.__name__} moved {count} of {BLOCK} bytes")
