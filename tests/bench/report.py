@@ -121,9 +121,10 @@ class Report:
 
     def comparison(self, row: Row, unit: int = 1) -> list[str]:
         ours, theirs, floor = self.values(row)
+        # What is left is about zero, so its ratio means nothing.
+        ratio = "–" if row.key.endswith(".left") else f"{ours / theirs:.2f}"
         return [row.title, *(number(value and value / unit / row.per)
-                             for value in (ours, theirs, floor)),
-                f"{ours / theirs:.2f}" if ours > 0 < theirs else "–", self.verdict(row)]
+                             for value in (ours, theirs, floor)), ratio, self.verdict(row)]
 
     def both(self, row: Row, *columns: str) -> str:
         return " / ".join(number(sum(subject[row.key][column] for column in columns))
