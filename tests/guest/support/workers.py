@@ -79,6 +79,6 @@ class Writer(Worker):
         return self.buffer[:]
 
     def transfer(self, call, offset):
-        """A disk that has been removed has a size of 0, so a read ends with no error and no data."""
+        """A removed disk has a size of 0, so a read ends with no error and no data."""
         if (count := call(self.fd, [self.buffer], offset)) != BLOCK:
             raise OSError(f"{call.__name__} moved {count} of {BLOCK} bytes")
