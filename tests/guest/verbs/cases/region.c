@@ -43,15 +43,23 @@ static void fill_through(struct pair *p, uint8_t *start, size_t length, uint64_t
 	must(ibv_dereg_mr(mr));
 }
 
+/*
+ * The process's address and the region's agree in their low 31 bits, but for variant. Where they
+ * do not, mlx4 picks too large a page whenever the memory is contiguous, and maps the wrong bytes.
+ */
 static void other_address(const struct test *t)
 {
-	const size_t offset = 0x123;
+	const size_t offset = 0x123, bytes = 2 * LENGTH;
+	uint8_t *pages = mmap((void *)(1UL << 40) + t->variant, bytes, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
 	struct pair p;
 
+	check(pages != MAP_FAILED);
 	pair_open(&p, t->a, t->b, t->options);
-	fill_through(&p, p.rx.buffer + offset, LENGTH, offset, false);
-	fill_through(&p, p.rx.buffer + offset, LENGTH, 0xfedcba9876543000 + offset, false);
+	fill_through(&p, pages + offset, LENGTH, offset, false);
+	fill_through(&p, pages + offset, LENGTH, 0xfedcba9880000000 + offset, false);
 	pair_close(&p);
+	must(munmap(pages, bytes));
 }
 
 /* The region starts and ends in the middle of a huge page; variant moves its address. */
@@ -349,6 +357,7 @@ static void rereg_pd(const struct test *t)
 
 const struct test_case region_cases[] = {
 	{ "other_address", other_address },
+	{ "other_address_by_odd_pages", other_address, .variant = 12 * KIB, .tags = "hermon" },
 	{ "huge_pages", huge_pages, .tags = DRIVEN },
 	{ "huge_pages_other_address", huge_pages, .variant = 12 * KIB, .tags = DRIVEN },
 	{ "large", large },
