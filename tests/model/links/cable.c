@@ -122,7 +122,7 @@ void cable_receive(struct hca *hca, unsigned int port, const u8 *frame, size_t l
 		update_link(hca, cable);
 	} else if (cable->peer_on && hca_running(hca)) {
 		cable->rx_bytes += length - 1;
-		link_receive(hca, hca_port(hca, port), frame + 1, length - 1);
+		port_of(hca, port)->type->receive(hca, port_of(hca, port), frame + 1, length - 1);
 	}
 }
 

@@ -2,6 +2,8 @@
 /* The InfiniBand link type: LIDs, virtual lanes, and what a port passes in each state. */
 #include "queues/queues.h"
 
+#define MAX_RAW_PACKET	(MAX_PACKET - VCRC_SIZE - 2)
+
 static u16 source_lid(const struct port *port, u16 path_bits)
 {
 	return port->lid | path_bits % (1u << port->lmc);
@@ -22,20 +24,16 @@ static bool is_own_gid(const struct port *port, u64 prefix, u64 guid)
 	return false;
 }
 
-static void address(const struct port *port, struct packet *p, const u8 *path, unsigned int sl)
+static void address(const struct qp *qp, struct packet *p, const u8 *path, unsigned int sl)
 {
+	const struct port *port = port_of(qp->hca, p->port);
+
 	p->sl = sl;
 	p->vl = port->sl_to_vl[sl];
 	p->dlid = get(path, PATH_DLID);
 	p->slid = source_lid(port, get(path, PATH_SOURCE_BITS));
 	p->sgid_prefix = port->gid_prefix;
 	p->sgid_guid = port->guids[get(path, PATH_GID_INDEX)];
-}
-
-/* An SL that maps to VL15 is switched off. */
-static size_t encode(const struct packet *p, u8 *wire)
-{
-	return p->vl == MANAGEMENT_VL ? 0 : packet_encode(p, wire);
 }
 
 static const char *check_raw(const struct qp *qp, const u8 *wqe, const u8 *wire, size_t len)
@@ -88,28 +86,133 @@ static bool may_deliver(const struct port *port, const struct packet *p)
 	       is_own_gid(port, p->dgid_prefix, p->dgid_guid);
 }
 
-static bool is_from(const struct packet *p, const u8 *path)
+static void receive(struct hca *hca, struct port *port, const u8 *wire, size_t len)
+{
+	struct packet p;
+
+	if (port->state == PORT_DOWN)
+		return;
+	if (len > MAX_PACKET || !packet_crcs_good(wire, len) ||
+	    !packet_decode(&p, wire, len - VCRC_SIZE) || p.length > mtu_bytes(port->mtu)) {
+		port->counters.rcv_errors++;
+		return;
+	}
+	p.port = port->number;
+	port->counters.rcv_packets++;
+	port->counters.rcv_words += p.wire_length / 4;
+	port->counters.rcv_multicast += p.multicast;
+	if (may_receive(port, &p) && may_deliver(port, &p))
+		link_deliver(hca, &p);
+}
+
+/* @wire has its ICRC, and room for the VCRC. */
+static void transmit(struct hca *hca, const struct packet *p, u8 *wire)
+{
+	struct port *port = port_of(hca, p->port);
+
+	if (!may_send(port, p) || p->length > mtu_bytes(port->mtu)) {
+		port->counters.xmit_discards++;
+		return;
+	}
+	port->counters.xmit_packets++;
+	port->counters.xmit_words += p->wire_length / 4;
+	port->counters.xmit_multicast += p->multicast;
+	if (link_loses(hca, port))
+		return;
+	packet_put_vcrc(wire, p->wire_length);
+	cable_transmit(hca, p->port, wire, p->wire_length + VCRC_SIZE);
+}
+
+/* A multicast packet goes both ways, since no switch echoes it. */
+static void route(struct qp *qp, struct port *port, u8 *wire, size_t len, bool forced,
+		  bool keep_icrc)
+{
+	struct hca *hca = qp->hca;
+	struct packet p;
+	bool local;
+
+	if (!packet_decode(&p, wire, len))
+		return;
+	p.port = port->number;
+	p.forced_loopback = forced;
+	local = forced || is_local(port, &p);
+	counters_packet(qp, len, true);
+	if (!local) {
+		if (!keep_icrc)
+			packet_put_icrc(wire, len);
+		transmit(hca, &p, wire);
+	}
+	if (local || p.multicast) {
+		hca->queues->stats.loopback_packets++;
+		p.looped = true;
+		if (may_deliver(port, &p))
+			link_deliver(hca, &p);
+	}
+}
+
+static void send_packet(struct qp *qp, const struct packet *p)
+{
+	struct port *port = port_of(qp->hca, p->port);
+	u8 wire[MAX_PACKET];
+
+	/* An SL that maps to VL15 is switched off. */
+	if (p->vl == MANAGEMENT_VL)
+		port->counters.xmit_discards++;
+	else
+		route(qp, port, wire, packet_encode(p, wire), p->forced_loopback, false);
+}
+
+/* The data segments are the whole packet, and their last 4 bytes are room for the ICRC. */
+static enum cqe_syndrome send_mlx(struct qp *qp, const struct send_wqe *wqe, u32 index)
+{
+	size_t len = roundup(wqe->length, 4), body = wqe->length - ICRC_SIZE;
+	u8 wire[MAX_PACKET];
+	const char *fault;
+	struct packet p;
+
+	if (wqe->length < LRH_SIZE + BTH_SIZE + ICRC_SIZE || wqe->length > MAX_RAW_PACKET)
+		return SYNDROME_LENGTH;
+	if (!list_gather(qp_authority(qp), wqe->sge, 0, wire, wqe->length))
+		return SYNDROME_PROTECTION;
+	memmove(wire + len - ICRC_SIZE, wire + body, ICRC_SIZE);
+	memset(wire + body, 0, len - wqe->length);
+
+	fault = check_raw(qp, wqe->raw, wire, len);
+	if (!fault && !packet_decode(&p, wire, len))
+		fault = "a malformed packet";
+	if (fault) {
+		queue_violation(qp->hca, RULE_MLX_HEADER, "WQE %u of QP %#x has %s", wqe->number,
+				qp->object.number, fault);
+		return SYNDROME_QP_OPERATION;
+	}
+	describe_mlx_header(qp, &p);
+	address_raw(qp, wqe->raw, &p, wire);
+	route(qp, port_of(qp->hca, qp_port(qp)), wire, len, get(wqe->raw, CTRL_FORCE_LOOPBACK),
+	      get(wqe->raw, MLX_KEEP_ICRC));
+	return SYNDROME_NONE;
+}
+
+static bool is_from(const struct qp *qp, const struct packet *p, const u8 *path)
 {
 	return p->slid == get(path, PATH_DLID);
 }
 
-static void fill_cqe(const struct port *port, const struct packet *p, u8 *cqe)
+static void fill_cqe(const struct qp *qp, const struct packet *p, u8 *cqe)
 {
-	put(cqe, CQE_PATH_BITS, p->dlid % (1u << port->lmc));
+	put(cqe, CQE_PATH_BITS, p->dlid % (1u << port_of(qp->hca, p->port)->lmc));
 	put(cqe, CQE_SL, p->sl);
 	put(cqe, CQE_SLID, p->slid);
+	put(cqe, CQE_IP_STATUS, 0);
+	put(cqe, CQE_CHECKSUM, 0);
+	if (qp->hca->config.checksums && qpc(qp, QPC_SERVICE) == SERVICE_UD)
+		offload_verify(p->payload, p->length, cqe);
 }
 
 const struct link_type infiniband_link = {
 	.address = address,
-	.encode = encode,
-	.decode = packet_decode,
-	.check_raw = check_raw,
-	.address_raw = address_raw,
-	.is_local = is_local,
-	.may_send = may_send,
-	.may_receive = may_receive,
-	.may_deliver = may_deliver,
+	.send = send_packet,
+	.send_mlx = send_mlx,
+	.receive = receive,
 	.is_from = is_from,
 	.fill_cqe = fill_cqe,
 };
@@ -145,5 +248,5 @@ void infiniband_send_smp(struct hca *hca, int port, u16 lid, const u8 *mad)
 
 	p.wire_length = packet_encode(&p, wire);
 	packet_put_icrc(wire, p.wire_length);
-	link_transmit(hca, &p, wire);
+	transmit(hca, &p, wire);
 }

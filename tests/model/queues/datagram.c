@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* UD QPs, multicast, and the raw MLX service of QP0 and QP1. */
+/* UD QPs, multicast, and what QP0 and QP1 receive. */
 #include "links/mad.h"
 #include "links/mcg.h"
 #include "queues.h"
 
 #define SPECIAL_QP1		HCA_MAX_PORTS	/* offset in the special block */
-#define MAX_RAW_PACKET		(MAX_PACKET - VCRC_SIZE - 2)
 
 /* User space writes the address vector, and these checks are all that confine it. */
 static enum cqe_syndrome address(struct qp *qp, const u8 *wqe, struct packet *p)
@@ -69,37 +68,6 @@ enum cqe_syndrome datagram_send(struct qp *qp, const struct send_wqe *wqe, u32 i
 	return syndrome;
 }
 
-/* The data segments are the whole packet, and their last 4 bytes are room for the ICRC. */
-enum cqe_syndrome datagram_send_raw(struct qp *qp, const struct send_wqe *wqe)
-{
-	const struct link_type *type = port_of(qp->hca, qp_port(qp))->type;
-	size_t len = roundup(wqe->length, 4), body = wqe->length - ICRC_SIZE;
-	u8 wire[MAX_PACKET];
-	const char *fault;
-	struct packet p;
-
-	if (wqe->length < LRH_SIZE + BTH_SIZE + ICRC_SIZE || wqe->length > MAX_RAW_PACKET)
-		return SYNDROME_LENGTH;
-	if (!list_gather(qp_authority(qp), wqe->sge, 0, wire, wqe->length))
-		return SYNDROME_PROTECTION;
-	memmove(wire + len - ICRC_SIZE, wire + body, ICRC_SIZE);
-	memset(wire + body, 0, len - wqe->length);
-
-	fault = type->check_raw(qp, wqe->raw, wire, len);
-	if (!fault && !type->decode(&p, wire, len))
-		fault = "a malformed packet";
-	if (fault) {
-		queue_violation(qp->hca, RULE_MLX_HEADER, "WQE %u of QP %#x has %s", wqe->number,
-				qp->object.number, fault);
-		return SYNDROME_QP_OPERATION;
-	}
-	describe_mlx_header(qp, &p);
-	type->address_raw(qp, wqe->raw, &p, wire);
-	link_send_raw(qp, wire, len, get(wqe->raw, CTRL_FORCE_LOOPBACK),
-		      get(wqe->raw, MLX_KEEP_ICRC));
-	return SYNDROME_NONE;
-}
-
 /* The index of the P_Key that admits the packet, or -1. QP1 takes any key of the port. */
 static int admitting_pkey(const struct qp *qp, const struct packet *p)
 {
@@ -124,12 +92,8 @@ static void complete(struct qp *qp, const struct packet *p, int pkey_index)
 	receive_begin_cqe(qp, cqe, p, GRH_SIZE + p->length);
 	if (!(p->traits & HAS_IMMEDIATE))
 		put(cqe, CQE_PKEY_INDEX, pkey_index);
-	port->type->fill_cqe(port, p, cqe);
+	port->type->fill_cqe(qp, p, cqe);
 	put(cqe, CQE_SOURCE, p->source_qp);
-	put(cqe, CQE_IP_STATUS, 0);
-	put(cqe, CQE_CHECKSUM, 0);
-	if (qp->hca->config.checksums && qpc(qp, QPC_SERVICE) == SERVICE_UD)
-		offload_verify(p->payload, p->length, cqe);
 	receive_complete(qp, cqe, p->solicited);
 }
 

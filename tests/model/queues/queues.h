@@ -493,7 +493,6 @@ void answer_drop_all(struct qp *qp);
 
 /* datagram.c */
 enum cqe_syndrome datagram_send(struct qp *qp, const struct send_wqe *wqe, u32 index);
-enum cqe_syndrome datagram_send_raw(struct qp *qp, const struct send_wqe *wqe);
 void datagram_receive(struct hca *hca, const struct packet *p);
 
 /* offload.c: frame starts at the IPoIB header. */

@@ -164,7 +164,7 @@ static void send_packet(struct qp *qp, struct send_wqe *wqe)
 	u32 index = distance(wqe->psn, r->send_psn);
 
 	if (qpc(qp, QPC_SERVICE) == SERVICE_MLX)
-		wqe->syndrome = datagram_send_raw(qp, wqe);
+		wqe->syndrome = port_of(qp->hca, qp_port(qp))->type->send_mlx(qp, wqe, index);
 	else if (qpc(qp, QPC_SERVICE) == SERVICE_UD)
 		wqe->syndrome = datagram_send(qp, wqe, index);
 	else
