@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Binding one card to a driver, with a way back if the probe fails."""
+"""Binding one card to a driver, with a way back if that fails."""
 from __future__ import annotations
 
 import os
@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from .card import MLX4, Card
-from .system import INSTANCES, PCI, STATE, Error, read, run, write
+from .porttype import Choices, choices, is_all_ethernet, known_types, set_types
+from .system import INSTANCES, PCI, STATE, Error, read, run, say, write
 
 
 @contextmanager
@@ -47,9 +48,18 @@ def driver_override(card: Card, driver: str) -> Iterator[None]:
         write(card.path / "driver_override", "")
 
 
+def load_mlx4() -> None:
+    run("modprobe", "-a", MLX4, "mlx4_ib")
+    try:
+        run("modprobe", "mlx4_en")
+    except Error as error:
+        # A kernel built without it must still get its cards back.
+        say(f"under mlx4, Ethernet ports will have no interface: {error}", error=True)
+
+
 def bind(card: Card, driver: str) -> None:
     if driver == MLX4:
-        run("modprobe", "-a", MLX4, "mlx4_ib")
+        load_mlx4()
     with driver_override(card, driver):
         if not card.driver:
             write(PCI / "drivers" / driver / "bind", card.address)
@@ -61,26 +71,39 @@ def log_since(card: Card, seen: list[str]) -> str:
     return "".join(f"\n  {line}" for line in card.log() if line not in seen)
 
 
-def move(card: Card, driver: str) -> None:
-    """Bind the card to the driver or, failing that, to the one that had it."""
-    before, seen = card.driver or MLX4, card.log()
+def go_back(card: Card, driver: str, types: Choices) -> str:
+    """Return the outcome, in words."""
     try:
         bind(card, driver)
+    except (Error, OSError):
+        return f"It could not go back to {driver} either. Switch the machine off and on."
+    try:
+        set_types(card, types)
+    except Error as error:
+        return f"The card is back with {driver}, but {error}."
+    return f"The card is back with {driver}."
+
+
+def move(card: Card, driver: str, types: Choices) -> None:
+    """Bind the card to the driver and set these types or, failing that, leave it as it was."""
+    before, types_before, seen = card.driver or MLX4, choices(known_types(card)), card.log()
+    try:
+        bind(card, driver)
+        set_types(card, types)
         return
     except (Error, OSError) as error:
         failure = f"{driver} cannot drive {card.address}: {getattr(error, 'strerror', error)}"
     failure += log_since(card, seen)
-    try:
-        bind(card, before)
-        outcome = f"The card is back with {before}."
-    except (Error, OSError):
-        outcome = f"It could not go back to {before} either. Switch the machine off and on."
+    outcome = go_back(card, before, types_before)
     raise Error(f"{failure}\n{outcome} `hermonctl report` records what happened.")
 
 
 def is_running(card: Card) -> bool:
-    """A failed adapter keeps its RDMA device until the last user has closed it."""
-    if not card.rdma and not card.in_other_namespace:
+    """A failed adapter keeps its RDMA device until the last user has closed it.
+
+    One with only Ethernet ports may have none at all.
+    """
+    if not (card.rdma or card.in_other_namespace or is_all_ethernet(known_types(card))):
         return False
     with suppress(Error):
         return card.health()["state"] == "healthy"
@@ -91,7 +114,8 @@ def ensure_running(card: Card) -> None:
     """Unlike a reload, this leaves alone a card that has just come back by itself."""
     if is_running(card):
         return
-    seen, why = card.log(), "it has no RDMA device"
+    seen = card.log()
+    why = "it is still in error" if card.ethernet_interfaces else "it has no RDMA device"
     try:
         with command_trace(card):
             run("devlink", "health", "recover", card.handle, "reporter", "fw")

@@ -24,12 +24,20 @@ MODELS = {
     "15b3:6732": Model("ConnectX or ConnectX-2", 5.0),
     "15b3:673c": Model("ConnectX or ConnectX-2", 5.0),
     "15b3:6746": Model("ConnectX-2", 5.0),
+    "15b3:6368": Model("ConnectX EN", 2.5),
+    "15b3:6372": Model("ConnectX EN", 2.5),
+    "15b3:6750": Model("ConnectX or ConnectX-2 EN", 5.0),
+    "15b3:675a": Model("ConnectX or ConnectX-2 EN", 5.0),
+    "15b3:6764": Model("ConnectX or ConnectX-2 EN", 5.0),
+    "15b3:676e": Model("ConnectX-2 EN", 5.0),
+    "15b3:6778": Model("ConnectX-2 EN", 5.0),
     "15b3:1003": Model("ConnectX-3", 8.0),
     "15b3:1007": Model("ConnectX-3 Pro", 8.0),
 }
 NO_CARDS = "no ConnectX to ConnectX-3 Pro adapter found"
 # Where these chips keep the Device Serial Number capability in configuration space, and its ID.
 SERIAL_OFFSET, SERIAL_ID = 0x148, 0x0003
+IFF_UP, ARPHRD_ETHER = 0x1, 1
 ADDRESS = re.compile(r"(?:pci/)?(?:([0-9a-f]{1,8}):)?([0-9a-f]{1,2}):([01]?[0-9a-f])\.([0-7])")
 
 
@@ -45,6 +53,14 @@ class Health(TypedDict, total=False):
 
 def id_pair(device: Path, prefix: str = "") -> str:
     return ":".join(read(device / f"{prefix}{name}")[2:] for name in ("vendor", "device"))
+
+
+def is_up(interface: Path) -> bool:
+    return bool(int(read(interface / "flags") or "0", 16) & IFF_UP)
+
+
+def port_of(interface: Path) -> int:
+    return int(read(interface / "dev_port") or "0") + 1
 
 
 class Card:
@@ -86,6 +102,16 @@ class Card:
             return rdma.name
         return next(map(read, self.path.glob("infiniband_*/*/ibdev")), None)
 
+    @property
+    def interfaces(self) -> list[Path]:
+        """IPoIB's and Ethernet's, in this network namespace."""
+        return sorted(self.path.glob("net/*"))
+
+    @property
+    def ethernet_interfaces(self) -> dict[int, Path]:
+        return {port_of(path): path for path in self.interfaces
+                if read(path / "type") == str(ARPHRD_ETHER)}
+
     def config(self, offset: int, layout: str) -> tuple[int, ...]:
         """Only for a card with no driver or with hermon, which blocks reads during a reset.
 
@@ -122,7 +148,8 @@ class Card:
             log = run("dmesg", "--force-prefix")
         except Error:
             return []
-        names = [self.address, *(f"infiniband {p.name}:" for p in self.path.glob("infiniband/*"))]
+        names = [self.address, *(f"infiniband {p.name}:" for p in self.path.glob("infiniband/*")),
+                 *(f"mlx4_en: {path.name}:" for path in self.ethernet_interfaces.values())]
         return [f"[{float(time):.3f}] {text}"
                 for time, text in re.findall(r"^\[ *([\d.]+)\] (.*)", log, re.M)
                 if any(name in text for name in names)]
@@ -144,7 +171,7 @@ def is_named(card: Card, name: str) -> bool:
         # An address without its domain stands for any domain.
         name = f"{card.address.partition(':')[0]}:{name.lower().removeprefix('pci/')}"
     return (card.address == full_address(name)
-            or name in (card.rdma_name, *(path.name for path in card.path.glob("net/*"))))
+            or name in (card.rdma_name, *(path.name for path in card.interfaces)))
 
 
 def find_card(name: str) -> Card:

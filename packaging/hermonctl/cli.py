@@ -8,13 +8,31 @@ import signal
 
 from . import VERSION
 from .move import Request, release_cards, restore_cards, take_cards
+from .port import EVERY_PORT, set_port, show_ports
+from .porttype import AUTO, ETH, IB
 from .report import report
 from .selftest import selftest
 from .status import show_status
 from .system import Error, say
 
-DESCRIPTION = "Move ConnectX adapters between mlx4 and hermon, test them, and report on them."
+DESCRIPTION = ("Move ConnectX adapters between mlx4 and hermon, set their ports' types, test them, "
+               "and report on them.")
 CARD = "a PCI address, a devlink handle, or the name of an RDMA device or interface"
+
+
+def add_change_options(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("--persist", action="store_true", help="for later boots too")
+    sub.add_argument("--even-if-up", action="store_true", help="even if an interface is up")
+    sub.add_argument("--force", action="store_true", help="even if in use")
+
+
+def add_port_arguments(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("card", nargs="?", metavar="CARD", help=CARD)
+    sub.add_argument("port", nargs="?", metavar="PORT", choices=("1", "2", EVERY_PORT),
+                     type=str.lower, default=EVERY_PORT, help="1, 2 or all")
+    sub.add_argument("type", nargs="?", metavar="TYPE", choices=(IB, ETH, AUTO), type=str.lower,
+                     help="ib, eth, or auto for what the card stores or senses")
+    add_change_options(sub)
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
@@ -25,7 +43,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
     def command(name: str, text: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=text, description=text, allow_abbrev=False)
-        if name != "restore":
+        if name not in ("port", "restore"):
             sub.add_argument("cards", nargs="*", metavar="CARD", help=CARD)
         return sub
 
@@ -37,9 +55,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         sub.add_argument("--all", action="store_true", help="every card")
         if name == "release":
             sub.add_argument("--unbound", action="store_true", help="every card with no driver")
-        sub.add_argument("--persist", action="store_true", help="for later boots too")
-        sub.add_argument("--even-if-up", action="store_true", help="even if an interface is up")
-        sub.add_argument("--force", action="store_true", help="even if in use, or on Ethernet")
+        add_change_options(sub)
+    add_port_arguments(command("port", "show or set whether a port runs InfiniBand or Ethernet"))
     command("selftest", "test commands, interrupts and loopback")
     command("report", "write one file for a bug report").add_argument(
         "-o", "--output", default="hermon-report.json", metavar="FILE",
@@ -49,12 +66,19 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     if (options.command in ("take", "release")
             and [bool(options.cards), options.all, options.unbound].count(True) != 1):
         parser.error(f"{options.command} needs either a CARD or --all")
+    if options.command == "port":
+        if not options.type and (options.persist or options.even_if_up or options.force):
+            parser.error("port takes options only with a CARD, a PORT and a TYPE")
+        options.cards = [] if options.card is None else [options.card]
+        options.all = options.unbound = False
     return options
 
 
 def execute(options: argparse.Namespace) -> bool:
     if options.command == "status":
         return show_status(options.cards, options.json)
+    if options.command == "port" and not options.type:
+        return show_ports(options.cards, options.port)
     if os.geteuid() != 0:
         raise Error(f"{options.command} needs root; try sudo")
     if options.command == "selftest":
@@ -65,6 +89,8 @@ def execute(options: argparse.Namespace) -> bool:
         return restore_cards()
     request = Request(options.cards, options.all, options.unbound, options.persist,
                       options.even_if_up, options.force)
+    if options.command == "port":
+        return set_port(request, options.port, options.type)
     return take_cards(request) if options.command == "take" else release_cards(request)
 
 

@@ -6,19 +6,22 @@ import fcntl
 import os
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from .binding import command_trace, driver_override, ensure_running, move
 from .card import HERMON, MLX4, MODELS, NO_CARDS, Card, all_cards, find_card, full_address
 from .module import load_hermon, unload_hermon_if_idle
+from .porttype import (AUTO, IB, PROTOCOLS, Choices, PortType, cache_choices, cached_choices,
+                       choices, choices_for_mlx4, drop_cached_choices, known_types, may_restart,
+                       port_types, protocols, set_types)
 from .saved import SavedCards, mismatch_message
-from .system import BOOT_UNIT, PCI, STATE, Error, read, run, say, write
-from .users import advice, ethernet_ports, refusal, users
+from .system import BOOT_UNIT, PCI, STATE, Error, read, say, write
+from .users import refusal, unless_in_use, users
 
 
 class Request(NamedTuple):
-    """The command line of take or release."""
+    """The command line of take, release or port."""
 
     names: list[str]
     all: bool
@@ -42,68 +45,107 @@ def exclusive() -> Iterator[None]:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-@contextmanager
-def unless_in_use(card: Card, request: Request, other_reasons: list[str]) -> Iterator[None]:
-    """Refuse the move that this encloses if the card has users, unless it is forced."""
-    reasons = users(card, request.even_if_up) + other_reasons
-    if reasons and not request.force:
-        raise Error(f"{refusal(card, reasons)}\n{advice(card, reasons)}")
+def require_boot_unit() -> None:
+    if not BOOT_UNIT.exists():
+        raise Error("--persist needs hermon.service: install the package, or run `make install`")
+
+
+def mention_changes(card: Card, before: dict[int, PortType]) -> None:
+    """A port that is auto starts again from what the card stores or senses."""
+    for port, now in known_types(card).items():
+        was = before.get(port, now).running
+        if now.choice == AUTO and was and now.running not in ("", was):
+            say(f"port {port} of {card.address} is auto, and now runs {PROTOCOLS[now.running]}, "
+                f"not {PROTOCOLS[was]}")
+
+
+def unnamed_ports(card: Card, saved: SavedCards) -> Choices:
+    """The ports that become InfiniBand because neither the card's line nor anyone else chose."""
+    undecided = [port for port, kind in port_types(card).items()
+                 if kind.choice == AUTO and port not in saved.types(card)]
+    diagnosis = card.diagnose("fw") if undecided else {}
+    # An adapter that is restarting gives no protocols. Better a refusal than the wrong type.
+    return {port: IB for port in undecided if IB in (protocols(diagnosis, port) or [IB])}
+
+
+def set_saved_types(card: Card, saved: SavedCards) -> None:
     try:
-        yield
+        set_types(card, saved.types(card))
     finally:
-        # opensm never opens its port again. Once hermon is installed, a udev rule sees to that.
-        if not BOOT_UNIT.exists() and any("(opensm)" in reason for reason in reasons):
-            with suppress(Error):
-                run("systemctl", "--no-block", "try-restart", "opensm.service")
+        # Afterwards, because a named port decides for both where they must agree.
+        set_types(card, unnamed_ports(card, saved))
+        cache_choices(card)
 
 
 def take(card: Card, request: Request) -> None:
-    if request.persist and not BOOT_UNIT.exists():
-        raise Error("--persist needs hermon.service: install the package, or run `make install`")
+    if request.persist:
+        require_boot_unit()
     if card.driver != HERMON:
         # First, so that nobody stops the card's users for a module that does not load.
         load_hermon()
-        with unless_in_use(card, request, ethernet_ports(card)), command_trace(card):
-            move(card, HERMON)
+        before = port_types(card)
+        wanted = choices(before) or cached_choices(card)
+        with unless_in_use(card, request.even_if_up, request.force), command_trace(card):
+            move(card, HERMON, wanted)
+            card.cache_serial()
+            if not wanted and (saved := SavedCards()).has(card):
+                set_saved_types(card, saved)
+        mention_changes(card, before)
     ensure_running(card)
     card.cache_serial()
+    cache_choices(card)
     if request.persist:
-        SavedCards(strict=True).add(card)
+        SavedCards(strict=True).add(card, choices(port_types(card)))
     lasting = "and after each boot" if SavedCards().has(card) else "until the next boot"
     say(f"{card.address} is with hermon, {lasting}")
 
 
-def release(card: Card, request: Request) -> None:
+def release(card: Card, request: Request, cached: Choices) -> None:
     # First, so that a reboot or an rmmod is a way back even when the rest is refused.
     if request.persist:
         SavedCards(strict=True).rewrite({card.address})
     if read(card.path / "driver_override") == HERMON:
         write(card.path / "driver_override", "")
+    before = known_types(card) if card.driver == HERMON else {}
+    wanted = choices_for_mlx4(card, before) if before else {
+        port: choice for port, choice in cached.items() if choice != AUTO}
     if card.driver in (HERMON, None):
-        with unless_in_use(card, request, []):
-            move(card, MLX4)
+        with unless_in_use(card, request.even_if_up, request.force):
+            # The types come later: one that mlx4 refuses must not close the way back.
+            move(card, MLX4, {})
         unload_hermon_if_idle()
+    drop_cached_choices(card)
     lasting = ", until the next boot" * SavedCards().has(card)
-    say(f"{card.address} is with {card.driver}{lasting}")
+    try:
+        set_types(card, wanted)
+        mention_changes(card, before)
+    finally:
+        say(f"{card.address} is with {card.driver}{lasting}")
 
 
 def take_if_saved(card: Card, saved: SavedCards) -> None:
-    """Saving the card accepted the loss of Ethernet. A user this early may hold the root."""
+    """A user this early may hold the root."""
     load_hermon()
     if reasons := users(card, even_if_up=False):
         raise Error(refusal(card, reasons))
-    losses = ethernet_ports(card)
     with driver_override(card, HERMON):
         card.cache_serial()
         if saved.has(card):
-            for loss in losses:
-                say(f"{card.address}: {loss}")
             with command_trace(card):
-                move(card, HERMON)
+                move(card, HERMON, {})
+                set_saved_types(card, saved)
             ensure_running(card)
             return
     # To mlx4 if that is loaded; otherwise udev is still to load it.
     write(PCI / "drivers_probe", card.address)
+
+
+def restore_types(card: Card, saved: SavedCards) -> None:
+    """For a card that hermon had already, and that may be in use by now."""
+    if may_restart(port_types(card), saved.types(card) | unnamed_ports(card, saved)):
+        if reasons := users(card, even_if_up=False):
+            raise Error(refusal(card, reasons, restart=True))
+    set_saved_types(card, saved)
 
 
 def restore(card: Card) -> None:
@@ -115,6 +157,8 @@ def restore(card: Card) -> None:
     if card.driver == HERMON:
         ensure_running(card)
         card.cache_serial()
+        if saved.has(card):
+            restore_types(card, saved)
     elif saved.has(card):
         take_if_saved(card, saved)
     if not saved.has(card):
@@ -175,7 +219,12 @@ def take_cards(request: Request) -> bool:
 def release_cards(request: Request) -> bool:
     with exclusive():
         saved = open_saved(strict=request.persist)
-        return for_each(cards_to_release(request, saved), lambda card: release(card, request))
+        addresses = cards_to_release(request, saved)
+        # Now, because loading mlx4 for the first card gives it all those that have no driver.
+        cached = {card.address: cached_choices(card) for card in map(Card, addresses)
+                  if card.driver in (HERMON, None)}
+        return for_each(addresses,
+                        lambda card: release(card, request, cached.get(card.address, {})))
 
 
 def restore_cards() -> bool:

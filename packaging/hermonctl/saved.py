@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""/etc/hermon/cards: the cards to take at boot. hermonctl(8) has the format."""
+"""/etc/hermon/cards: the cards to take at boot, and their port types. See hermonctl(8)."""
 from __future__ import annotations
 
 import os
@@ -7,17 +7,20 @@ import re
 from typing import NamedTuple
 
 from .card import Card, full_address
+from .porttype import IB, Choices, PortType, protocols
 from .system import SAVED
 
 IDENTITY_WORD = re.compile(r"(id|subsystem)=[0-9a-f]{4}:[0-9a-f]{4}|serial=[0-9a-f]{16}")
+TYPE_WORD = re.compile(r"port([12])=(ib|eth|auto)")
 
 
 class Line(NamedTuple):
-    """Addresses alone, or one address and the card's identity; then any comment."""
+    """Addresses alone, or one address with the card's identity and port types; then any comment."""
 
     text: str
     addresses: list[str]
     identity: dict[str, str]
+    types: Choices
     # Unrecognised words. With no address, the whole line is ignored.
     stray: list[str]
 
@@ -25,15 +28,33 @@ class Line(NamedTuple):
 def parse_line(text: str) -> Line:
     words = text.partition("#")[0].split()
     addresses = [address for address in map(full_address, words) if address]
-    identity = dict(word.split("=") for word in map(str.lower, words)
-                    if IDENTITY_WORD.fullmatch(word))
     others = [word for word in words if not full_address(word)]
-    if len(others) == len(identity) and (not identity or len(addresses) == 1):
-        return Line(text, addresses, identity, [])
+    identity = dict(word.split("=") for word in map(str.lower, others)
+                    if IDENTITY_WORD.fullmatch(word))
+    types = {int(match[1]): match[2] for word in others
+             if (match := TYPE_WORD.fullmatch(word.lower()))}
+    if len(others) == len(identity) + len(types) and (not others or len(addresses) == 1):
+        return Line(text, addresses, identity, types, [])
     # Format 1 allowed a remark after an address. A mistyped identity must not match any card.
     if full_address(words[0]) and "=" not in "".join(others):
-        return Line(text, addresses, {}, others)
-    return Line(text, [], {}, words)
+        return Line(text, addresses, {}, {}, others)
+    return Line(text, [], {}, {}, words)
+
+
+def stray_message(line: Line) -> str:
+    about_types = re.search(r"(?i)port|\b(ib|eth|auto|infiniband|ethernet)\b", " ".join(line.stray))
+    return (f"{line.text.strip()[:80]!r} "
+            f"{'saves a card, whatever its other words say' if line.addresses else 'is ignored'}. "
+            "A line has a PCI address, such as 01:00.0, and # starts a comment"
+            + (". Types follow one address, once for each port, as in `port1=ib port2=eth`; "
+               "a type is ib, eth or auto") * bool(about_types))
+
+
+def overrides(later: Line, earlier: Line) -> bool:
+    """Both lines can stand for one card, and they give a port different types."""
+    return (later.addresses == earlier.addresses
+            and all(earlier.identity.get(key, text) == text for key, text in later.identity.items())
+            and any(earlier.types.get(port, kind) != kind for port, kind in later.types.items()))
 
 
 class SavedCards:
@@ -59,29 +80,53 @@ class SavedCards:
     def identities(self, card: Card) -> list[dict[str, str]]:
         return [line.identity for line in self.lines if card.address in line.addresses]
 
-    def has(self, card: Card) -> bool:
+    def lines_of(self, card: Card) -> list[Line]:
         """As far as is known without reading the card."""
         known = card.identity
-        return any(all(known[key] in ("", value) for key, value in identity.items())
-                   for identity in self.identities(card))
+        return [line for line in self.lines if card.address in line.addresses
+                and all(known[key] in ("", value) for key, value in line.identity.items())]
+
+    def has(self, card: Card) -> bool:
+        return bool(self.lines_of(card))
+
+    def types(self, card: Card) -> Choices:
+        """Only those that the file names."""
+        return {port: kind for line in self.lines_of(card) for port, kind in line.types.items()}
+
+    def types_at_boot(self, card: Card, types: dict[int, PortType],
+                      diagnosis: dict[str, str]) -> Choices:
+        """A port that a saved card's line does not name is InfiniBand if it can be.
+
+        Without a diagnosis, a port is known to be able to run only what it runs now.
+        """
+        if not self.has(card):
+            return {}
+        return {port: IB for port, kind in types.items()
+                if IB in (protocols(diagnosis, port) or [kind.running])} | self.types(card)
 
     @property
     def ignores_a_line(self) -> bool:
         return bool(self.failure) or any(line.stray and not line.addresses for line in self.lines)
 
     def problems(self) -> list[str]:
-        return self.failure + [
-            f"{SAVED}, line {number}: {line.text.strip()[:80]!r} "
-            f"{'saves a card, whatever its other words say' if line.addresses else 'is ignored'}. "
-            "A line has a PCI address, such as 01:00.0, and # starts a comment"
-            for number, line in enumerate(self.lines, 1) if line.stray]
+        problems, typed = list(self.failure), dict[int, Line]()
+        for number, line in enumerate(self.lines, 1):
+            if line.stray:
+                problems.append(f"{SAVED}, line {number}: {stray_message(line)}")
+            elif line.types:
+                problems += [f"{SAVED}, line {number} overrides a port's type on line {other}; "
+                             "keep one line for each card"
+                             for other, earlier in typed.items() if overrides(line, earlier)]
+                typed[number] = line
+        return problems
 
-    def add(self, card: Card) -> None:
+    def add(self, card: Card, types: Choices) -> None:
         identity = card.identity
         # A serial number outlasts a change of firmware, which the subsystem's ID may not.
         keys = ("id", "subsystem" if identity["serial"] == "none" else "serial")
-        self.rewrite({card.address}, " ".join([card.address, *(f"{key}={identity[key]}"
-                                                               for key in keys)]))
+        self.rewrite({card.address}, " ".join([
+            card.address, *(f"{key}={identity[key]}" for key in keys),
+            *(f"port{port}={kind}" for port, kind in types.items())]))
 
     def rewrite(self, addresses: set[str], entry: str = "") -> None:
         """Drop these addresses, and put the entry where the first of them was."""

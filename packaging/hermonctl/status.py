@@ -6,36 +6,14 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import TypedDict
 
 from .card import HERMON, MLX4, MODELS, NO_CARDS, Card, Health, chosen_cards
+from .link import Port, describe, port_links
 from .pcie import LinkStatus, link_status
+from .porttype import Choices, PortType, is_all_ethernet, known_types
 from .saved import SavedCards, mismatch_message
 from .system import NAMESPACES, Error, query, read, say
-
-# By logical state once the link is up, otherwise by physical state.
-WHY_NOT_ACTIVE = {
-    "INIT": "the link is up, but no subnet manager has configured it; start opensm on one host",
-    "ARMED": "the subnet manager has not finished; if this lasts, read its log",
-    "Polling": "nothing answers: check the cable, and that the far port is up and in "
-               "InfiniBand mode",
-    "Disabled": "the port is switched off, by ibportstate or by the subnet manager",
-    "Sleep": "the port sleeps until the far end starts to poll",
-    "PortConfigurationTraining": "the link is training; if this lasts, suspect the cable",
-    "LinkErrorRecovery": "the link is recovering from errors; suspect the cable",
-}
-PORT_INFINIBAND = 0x01      # in the first byte of QUERY_PORT
-
-
-class Port(TypedDict):
-    port: int
-    state: str
-    physical_state: str
-    link_layer: str
-    rate: str
-    lid: int
-    why: str | None     # why it is not ACTIVE
 
 
 class Table(TypedDict):
@@ -72,25 +50,6 @@ def namespace_name(link: str) -> str:
     return link
 
 
-def port_status(path: Path, diagnosis: dict[str, str]) -> Port:
-    state, physical = (read(path / name).partition(": ")[2] for name in ("state", "phys_state"))
-    layer, abilities = read(path / "link_layer"), diagnosis.get(f"QUERY_PORT_{path.name}")
-    if state == "ACTIVE":
-        why = None
-    elif not state:
-        why = "the adapter does not answer"
-    elif layer == "Ethernet":
-        why = "the port is in Ethernet mode, and its interface is down or has no carrier"
-    elif abilities and not bytes.fromhex(abilities)[0] & PORT_INFINIBAND:
-        why = "the port can only do Ethernet, which hermon does not"
-    else:
-        why = WHY_NOT_ACTIVE.get(state if physical == "LinkUp" else physical,
-                                 f"the physical state is {physical}")
-    return {"port": int(path.name), "state": state, "physical_state": physical,
-            "link_layer": layer, "rate": read(path / "rate"),
-            "lid": int(read(path / "lid") or "0", 16), "why": why}
-
-
 def add_devlink_status(card: Card, status: Status) -> dict[str, str]:
     """Return the driver's diagnosis, which only root may have."""
     diagnosis = {}
@@ -104,12 +63,17 @@ def add_devlink_status(card: Card, status: Status) -> dict[str, str]:
             health["last_failure"] = diagnosis["last_failure"]
             health["last_warning"] = diagnosis.get("last_warning")
             status["interrupts"] = diagnosis.get("interrupts")
+        # For a card with no RDMA device. During a recovery this would wait.
+        if not status["firmware"] and health["state"] == "healthy":
+            info = query("devlink", "dev", "info", card.handle)["info"][card.handle]
+            running = info.get("versions", {}).get("running", {})
+            status["firmware"], status["board_id"] = running.get("fw"), running.get("fw.psid")
     except Error as error:
         status["notes"].append(f"no details from devlink: {error}")
     return diagnosis
 
 
-def device_notes(status: Status) -> Iterator[str]:
+def device_notes(status: Status, types: dict[int, PortType]) -> Iterator[str]:
     address, health = status["address"], status["health"]
     if not status["driver"]:
         yield f"`hermonctl take {address}` or `hermonctl release {address}` gives it a driver"
@@ -118,7 +82,7 @@ def device_notes(status: Status) -> Iterator[str]:
                f"with `hermonctl take {address}`")
     elif status["namespace"]:
         yield "its ports show only inside that namespace"
-    elif status["driver"] in (HERMON, MLX4) and not status["device"]:
+    elif status["driver"] in (HERMON, MLX4) and not (status["device"] or is_all_ethernet(types)):
         yield "the driver has made no RDMA device; see dmesg"
 
 
@@ -131,6 +95,13 @@ def saved_notes(card: Card, saved: SavedCards) -> Iterator[str]:
     elif {} in saved.identities(card):
         yield ("any card in this slot is taken at boot; to save who this one is, run "
                f"`hermonctl take --persist {card.address}`")
+
+
+def type_notes(card: Card, types: dict[int, PortType], at_boot: Choices) -> Iterator[str]:
+    for port, kind in types.items():
+        if card.driver == HERMON and at_boot.get(port, kind.choice) != kind.choice:
+            yield (f"port {port} is {kind.choice} now, but {at_boot[port]} at boot; "
+                   f"`hermonctl take --persist {card.address}` saves the present types")
 
 
 def card_status(card: Card, saved: SavedCards) -> tuple[Status, dict[str, str]]:
@@ -148,9 +119,11 @@ def card_status(card: Card, saved: SavedCards) -> tuple[Status, dict[str, str]]:
     if card.in_other_namespace:
         status["device"] = card.rdma_name or diagnosis.get("device") or None
         status["namespace"] = namespace_name(diagnosis.get("namespace") or "unknown")
-    status["notes"] += [*device_notes(status), *saved_notes(card, saved)]
-    status["ports"] = [port_status(path, diagnosis)
-                       for path in sorted(card.path.glob("infiniband/*/ports/*"))]
+    types, health = known_types(card), status["health"]
+    status["notes"] += [*device_notes(status, types), *saved_notes(card, saved),
+                        *type_notes(card, types, saved.types_at_boot(card, types, diagnosis))]
+    status["ports"] = port_links(card, types, diagnosis, persistent=status["persistent"],
+                                 failed=bool(health and health["state"] != "healthy"))
     return status, diagnosis
 
 
@@ -175,8 +148,7 @@ def status_rows(card: Status) -> Iterator[tuple[str, str]]:
         if warning := health.get("last_warning"):
             yield "last warning", warning
     for port in card["ports"]:
-        detail = f": {port['why']}" if port["why"] else f", {port['rate']}, LID {port['lid']}"
-        yield f"port {port['port']}", (port["state"] or "unknown") + detail
+        yield f"port {port['port']}", describe(port)
     for name, table in card["tables"].items():
         yield name, f"{table['used']} of {table['size']}"
     for note in card["notes"]:

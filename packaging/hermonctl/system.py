@@ -11,6 +11,7 @@ from typing import Any
 
 PCI = Path("/sys/bus/pci")
 MODULE = Path("/sys/module/hermon")
+MLX4_EN = Path("/sys/module/mlx4_en")
 INSTANCES = Path("/sys/kernel/tracing/instances")
 PROC = Path("/proc")
 KERNELS = Path("/lib/modules")

@@ -1,16 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""What would lose a card if it moved, and the refusal that says so."""
+"""What would lose a card if it moved or restarted, and the refusal that says so."""
 from __future__ import annotations
 
 import os
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
-from .card import HERMON, MLX4, Card
-from .system import PROC, Error, query, read
-
-IFF_UP = 0x1
+from .card import HERMON, MLX4, Card, is_up
+from .porttype import ETH, PortType, known_types
+from .system import BOOT_UNIT, MLX4_EN, PROC, Error, query, read, run
 
 
 def processes_using(card: Card) -> Iterator[str]:
@@ -25,9 +24,18 @@ def processes_using(card: Card) -> Iterator[str]:
             yield f"process {process.name} ({read(process / 'comm')}) has it open"
 
 
+def hidden_interfaces(card: Card, types: dict[int, PortType]) -> list[int]:
+    """The Ethernet ports whose interface is in another namespace. They have no QP to show it."""
+    if not (card.path / "net").exists() or not (card.driver == HERMON or MLX4_EN.exists()):
+        return []
+    return [port for port, kind in types.items()
+            if kind.running == ETH and port not in card.ethernet_interfaces]
+
+
 def interfaces_up(card: Card) -> list[str]:
-    return [f"interface {path.name} is up" for path in sorted(card.path.glob("net/*"))
-            if int(read(path / "flags") or "0", 16) & IFF_UP]
+    return [*(f"interface {path.name} is up" for path in card.interfaces if is_up(path)),
+            *(f"the interface of port {port} is in another network namespace"
+              for port in hidden_interfaces(card, known_types(card)))]
 
 
 def users(card: Card, even_if_up: bool) -> list[str]:
@@ -53,31 +61,34 @@ def users(card: Card, even_if_up: bool) -> list[str]:
     return reasons
 
 
-def port_types(card: Card) -> dict[str, str]:
-    """In mlx4's words: ib, eth, or either after auto if the port can do both."""
-    if card.driver != MLX4:
-        return {}
-    types = {path.name: "eth" if read(path / "link_layer") == "Ethernet" else "ib"
-             for path in card.path.glob("infiniband/*/ports/*")}
-    return types | {path.name[-1]: read(path) for path in card.path.glob("mlx4_port[12]")}
-
-
-def ethernet_ports(card: Card) -> list[str]:
-    return [f"port {port} runs Ethernet, which hermon does not"
-            for port, kind in sorted(port_types(card).items()) if "eth" in kind]
-
-
-def advice(card: Card, reasons: list[str]) -> str:
+def advice(card: Card, reasons: list[str], restart: bool) -> str:
     # Unbinding vfio-pci waits for as long as its guest runs.
     if card.driver not in (HERMON, MLX4):
         return f"Stop whatever uses it, and unbind it from {card.driver}."
-    if set(port_types(card).values()) == {"eth"}:
-        return (f"hermon needs a port that can do InfiniBand. Try `echo ib >{card.path}/mlx4_port1`"
-                ", which a port that can only do Ethernet refuses.")
-    if reasons == interfaces_up(card):
-        return "With --even-if-up the card moves, and its interfaces go."
-    return "With --force the card moves, and its users lose it."
+    if reasons != interfaces_up(card):
+        return f"With --force the card {'restarts' if restart else 'moves'}, and its users lose it."
+    if restart:
+        return "With --even-if-up the card restarts, and both ports lose their link meanwhile."
+    return "With --even-if-up the card moves, and its interfaces go."
 
 
-def refusal(card: Card, reasons: list[str]) -> str:
-    return "\n  ".join([f"{card.address} stays with {card.driver}:", *reasons])
+def refusal(card: Card, reasons: list[str], restart: bool = False) -> str:
+    outcome = "keeps its port types, as a change restarts it" if restart else (
+        f"stays with {card.driver}")
+    return "\n  ".join([f"{card.address} {outcome}:", *reasons])
+
+
+@contextmanager
+def unless_in_use(card: Card, even_if_up: bool, force: bool,
+                  restart: bool = False) -> Iterator[None]:
+    """Refuse the move or restart that this encloses if the card has users, unless it is forced."""
+    reasons = users(card, even_if_up)
+    if reasons and not force:
+        raise Error(f"{refusal(card, reasons, restart)}\n{advice(card, reasons, restart)}")
+    try:
+        yield
+    finally:
+        # opensm never opens its port again. Once hermon is installed, a udev rule sees to that.
+        if not BOOT_UNIT.exists() and any("(opensm)" in reason for reason in reasons):
+            with suppress(Error):
+                run("systemctl", "--no-block", "try-restart", "opensm.service")

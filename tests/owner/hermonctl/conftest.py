@@ -6,6 +6,7 @@ import os
 import shutil
 import struct
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -28,6 +29,19 @@ def put(folder, **files):
         (folder / name).write_text(f"{text}\n")
 
 
+@dataclass
+class Port:
+    """What a port is built and cabled to do, and then what its driver has made of it."""
+
+    protocols: str = "ib eth"
+    stored: str = "ib"
+    senses: bool = False    # the card advises it
+    far_end: str = "none"
+    choice: str = "auto"
+    running: str = ""
+    pending: str = ""       # a type that mlx4 refused, and remembers
+
+
 class Machine:
     def __init__(self, root, monkeypatch, capsys):
         self.monkeypatch, self.real_run, self.real_read = monkeypatch, system.run, system.read
@@ -45,6 +59,8 @@ class Machine:
                             lambda: SimpleNamespace(release=self.release, machine="x86_64"))
         self.commands, self.qps, self.messages = [], [], []
         self.broken_probes, self.broken_commands = set(), {}
+        self.ports, self.must_agree, self.roce = {}, False, True
+        self.restarts, self.mlx4_refusals, self.has_type_parameters = 0, 0, True
         self.during_probe = lambda: None
         self.health, self.recovers, self.mlx4_loaded = "healthy", True, True
         self.answers = {
@@ -59,6 +75,7 @@ class Machine:
                        system.PCI / "drivers/mlx4_core", system.PCI / "drivers/vfio-pci"):
             folder.mkdir(parents=True, exist_ok=True)
         system.BOOT_UNIT.touch()
+        put(system.MLX4_EN)
         self.plug(A)
         self.plug(B)
 
@@ -91,6 +108,21 @@ class Machine:
     def port(self, address, number=1):
         return next(self.path(address).glob(f"infiniband/*/ports/{number}"))
 
+    def types(self, address):
+        """In mlx4's words, under either driver."""
+        return [f"auto ({port.running})" if port.choice == "auto" else port.running
+                for port in self.ports[address].values()]
+
+    def interface(self, address, number):
+        name = f"enp{int(address[-7:-5], 16)}s0" + "d1" * (number - 1)
+        return self.path(address) / "net" / name
+
+    def fit(self, address, *ports):
+        """Make it another board, which mlx4 has just probed."""
+        self.detach(address)
+        self.ports[address] = dict(enumerate(ports, 1))
+        self.attach(address, "mlx4_core")
+
     def log(self, text):
         self.messages.append(f"[{len(self.messages) / 8:12.6f}] {text}\n")
 
@@ -102,6 +134,7 @@ class Machine:
         put(slot / address, vendor="0x15b3", device=device, driver_override="",
             subsystem_vendor="0x15b3", subsystem_device="0x0050", **link)
         self.path(address).symlink_to(slot / address)
+        self.ports[address] = {1: Port(), 2: Port()}
         self.set_serial(address, 0x0002c90300a1b200 + int(address[-7:-5], 16))
         if driver:
             self.attach(address, driver)
@@ -137,16 +170,110 @@ class Machine:
         path = self.path(address)
         (path / "driver").symlink_to(system.PCI / "drivers" / driver)
         (path / "driver" / address).touch()
-        if driver != "vfio-pci":
+        if driver == "vfio-pci":
+            return
+        for port in self.ports[address].values():
+            port.choice, port.running, port.pending = "auto", "", ""
+            port.running = self.next_type(port)
+            if driver == "hermon" and not self.has_type_parameters and "ib" in port.protocols:
+                port.running = port.choice = "ib"
+            elif driver == "mlx4_core" and not port.senses:
+                port.choice = port.running
+        self.add_device(address)
+
+    def next_type(self, port):
+        if port.choice != "auto":
+            return port.choice
+        if port.protocols != "ib eth":
+            return port.protocols
+        if not port.senses:
+            return port.stored
+        return port.far_end if port.far_end != "none" else port.running or port.stored
+
+    def can_sense(self, port):
+        return port.protocols == "ib eth" and not self.must_agree
+
+    def run_types(self, address, types):
+        ports = self.ports[address].values()
+        if types != [port.running for port in ports]:
+            for port, kind in zip(ports, types):
+                port.running = kind
+            self.restarts += 1
+            self.remove_device(address)
             self.add_device(address)
+
+    def set_hermon_type(self, address, number, choice):
+        if not self.has_type_parameters:
+            raise system.Error(f'Parameter "port{number}_type" not found')
+        ports = self.ports[address]
+        chosen = ports.values() if self.must_agree else [ports[number]]
+        if any(choice not in ("auto", *port.protocols.split()) for port in chosen):
+            raise system.Error("Error: hermon: The port lacks that type.")
+        for port in chosen:
+            port.choice = choice
+        self.run_types(address, [self.next_type(port) for port in ports.values()])
+
+    def set_mlx4_type(self, address, number, choice):
+        ports, port = self.ports[address].values(), self.ports[address][number]
+        refusal = OSError(errno.EOPNOTSUPP, "Operation not supported")
+        if not (self.can_sense(port) if choice == "auto" else choice in port.protocols):
+            self.mlx4_refusals += 1
+            raise refusal
+        if choice != "auto":
+            port.pending = choice
+        elif port.far_end != "none":
+            port.pending = port.far_end
+        port.choice = choice
+        types = [each.pending or each.running for each in ports]
+        if self.must_agree and len(set(types)) > 1:
+            raise refusal
+        for each in ports:
+            each.pending = ""
+        self.run_types(address, types)
+        self.show_mlx4_types(address)
+
+    def show_mlx4_types(self, address):
+        for number, text in enumerate(self.types(address), 1):
+            put(self.path(address), **{f"mlx4_port{number}": text})
+
+    def hermon_ports(self):
+        return [(f"pci/{address}", number, port) for address, ports in self.ports.items()
+                for number, port in ports.items() if self.driver(address) == "hermon"]
+
+    def diagnosis(self, address):
+        facts = {}
+        for number, port in self.ports[address].items() if self.has_type_parameters else ():
+            facts[f"port{number}_protocols"] = port.protocols
+            facts[f"port{number}_far_end"] = port.far_end if self.can_sense(port) else "unknown"
+        return self.answers["fw"] | (facts if self.health == "healthy" else {})
+
+    def parameters(self):
+        listed = {"pci/0000:7f:00.0": [{"name": "port1_type", "values": [{"value": "other"}]}]}
+        for handle, number, port in self.hermon_ports() if self.has_type_parameters else ():
+            listed.setdefault(handle, []).append(
+                {"name": f"port{number}_type", "type": "driver-specific",
+                 "values": [{"cmode": "runtime", "value": port.choice}]})
+        return listed
 
     def add_device(self, address):
         path, number, driver = self.path(address), int(address[-7:-5], 16), self.driver(address)
+        ports = self.ports[address]
+        if driver == "mlx4_core":
+            self.show_mlx4_types(address)
+        for index, port in ports.items():
+            if port.running == "eth":
+                put(self.interface(address, index), type=1, dev_port=index - 1, flags="0x1002")
+        if not self.roce and all(port.running == "eth" for port in ports.values()):
+            return
         rdma = path / "infiniband" / f"{'hermon' if driver == 'hermon' else 'mlx4_'}{number}"
         put(rdma, fw_ver="2.42.5000", board_id="MT_1090120019")
-        for port in "12":
-            put(rdma / "ports" / port, state="4: ACTIVE", phys_state="5: LinkUp", lid="0x1a",
-                link_layer="InfiniBand", rate="56 Gb/sec (4X FDR)")
+        for index, port in ports.items():
+            if port.running == "ib":
+                put(rdma / f"ports/{index}", state="4: ACTIVE", phys_state="5: LinkUp", lid="0x1a",
+                    link_layer="InfiniBand", rate="56 Gb/sec (4X FDR)")
+            else:
+                put(rdma / f"ports/{index}", state="1: DOWN", phys_state="3: Disabled", lid="0x0",
+                    link_layer="Ethernet", rate="40 Gb/sec (4X QDR)")
         put(path / f"infiniband_verbs/uverbs{number}", ibdev=rdma.name)
         put(path / f"infiniband_mad/umad{number}", ibdev=rdma.name)
 
@@ -154,6 +281,8 @@ class Machine:
         path = self.path(address)
         (path / "driver" / address).unlink()
         (path / "driver").unlink()
+        for file in path.glob("mlx4_port?"):
+            file.unlink()
         self.remove_device(address)
 
     def open_node(self, pid, name, node):
@@ -185,6 +314,8 @@ class Machine:
         elif path.name == "drivers_probe":
             if self.mlx4_loaded:
                 self.probe(text, "mlx4_core")
+        elif path.name.startswith("mlx4_port"):
+            self.set_mlx4_type(path.parent.name, int(path.name[-1]), text)
         elif system.INSTANCES in path.parents and system.MODULE.exists():
             put(path.parent, **{path.name: text})
         else:
@@ -203,7 +334,12 @@ class Machine:
             case "modprobe", "-r", "hermon":
                 shutil.rmtree(system.MODULE)
                 (system.PCI / "drivers/hermon").rmdir()
-            case ("modprobe", "-a", "mlx4_core", "mlx4_ib") | ("systemctl", *_):
+            case "modprobe", "-a", "mlx4_core", "mlx4_ib":
+                for address in self.ports if not self.mlx4_loaded else ():
+                    if not self.driver(address) and not self.override(address):
+                        self.probe(address, "mlx4_core")
+                self.mlx4_loaded = True
+            case ("modprobe", "mlx4_en") | ("systemctl", *_):
                 pass
             case "dmesg", "--force-prefix":
                 return "".join(self.messages)
@@ -213,6 +349,19 @@ class Machine:
                 if self.recovers:
                     self.health = "healthy"
                     self.add_device(handle.removeprefix("pci/"))
+            case "devlink", "-j", "port", "show":
+                return json.dumps({"port": {f"{handle}/{number}": {"type": port.running}
+                                            for handle, number, port in self.hermon_ports()}})
+            case "devlink", "-j", "dev", "param", "show":
+                return json.dumps({"param": self.parameters()})
+            case ("devlink", "dev", "param", "set", handle, "name", "port1_type" | "port2_type" as
+                  name, "value", choice, "cmode", "runtime"):
+                self.set_hermon_type(handle.removeprefix("pci/"), int(name[4]), choice)
+            case "devlink", "-j", "dev", "info", handle:
+                return json.dumps({"info": {handle: {"driver": "hermon", "versions": {
+                    "running": {"fw": "2.9.1000", "fw.psid": "MT_0F60110010"}}}}})
+            case "devlink", "-j", "health", "diagnose", handle, "reporter", "fw":
+                return json.dumps(self.diagnosis(handle.removeprefix("pci/")))
             case "devlink", "-j", "health", "diagnose", _, "reporter", reporter:
                 return json.dumps(self.answers[reporter])
             case "devlink", "-j", "health", "show", handle, "reporter", "fw":
@@ -223,6 +372,24 @@ class Machine:
             case _:
                 raise AssertionError(f"unexpected command: {line}")
         return ""
+
+
+def save(content):
+    system.SAVED.parent.mkdir(exist_ok=True)
+    system.SAVED.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def reboot(machine):
+    """As far as hermon.service: no driver has been loaded."""
+    machine("release", "--all")
+    for address in A, B:
+        machine.detach(address)
+    shutil.rmtree(system.STATE)
+    machine.mlx4_loaded = False
+
+
+def status(machine, address=A):
+    return json.loads(machine("status", "--json", address))["cards"][0]
 
 
 @pytest.fixture

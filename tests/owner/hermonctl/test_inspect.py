@@ -5,13 +5,9 @@ import re
 
 import pytest
 
-from conftest import A, B, CHECKOUT, put
+from conftest import A, B, CHECKOUT, put, status
 from hermonctl import system
 from hermonctl.card import MODELS
-
-
-def status(machine, address=A):
-    return json.loads(machine("status", "--json", address))["cards"][0]
 
 
 def test_status(machine):
@@ -47,20 +43,12 @@ def test_status_makes_do(machine):
     ({"state": "1: DOWN", "phys_state": "2: Polling"}, "check the cable"),
     ({"state": "1: DOWN", "phys_state": "3: Disabled"}, "switched off"),
     ({"state": "1: DOWN", "phys_state": "7: Phy Test"}, "is Phy Test"),
-    ({"state": "1: DOWN", "link_layer": "Ethernet"}, "Ethernet mode"),
     ({"state": "", "lid": ""}, "does not answer"),
 ])
 def test_why_a_port_is_not_active(machine, files, why):
     put(machine.port(A), **files)
     assert why in machine("status", A)
     assert status(machine)["ports"][1]["why"] is None
-
-
-def test_an_ethernet_only_port_under_hermon(machine):
-    machine("take", A)
-    for port in 1, 2:
-        put(machine.port(A, port), state="1: DOWN", phys_state="3: Disabled")
-    assert ["only do Ethernet" in port["why"] for port in status(machine)["ports"]] == [False, True]
 
 
 def test_a_slow_pcie_link(machine):
@@ -168,7 +156,7 @@ def test_the_cards_are_the_drivers():
 def test_the_manual_has_every_command_and_option(machine):
     manual = (CHECKOUT / "packaging/hermonctl/hermonctl.8").read_text()
     commands = re.findall(r"^    (\w+) ", machine("--help"), re.M)
-    assert len(commands) == 6
+    assert len(commands) == 7
     for command in commands:
         assert f".It Cm {command}\n" in manual
         for option in re.findall(r"\[-([-\w]+)", machine(command, "--help")):

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """hermonctl take and release, on the mock machine."""
 import os
+import shutil
 import signal
 
 import pytest
 
-from conftest import A, B, MISSING, kernel_qp, put
+from conftest import A, B, MISSING, Port, kernel_qp, put
 from hermonctl import system
 
 
@@ -51,7 +52,8 @@ def test_usage(machine, words):
     assert "usage:" in machine(*words, status=2)
 
 
-@pytest.mark.parametrize("words", [["take", A], ["release", A], ["selftest"], ["report"]])
+@pytest.mark.parametrize("words", [["take", A], ["release", A], ["selftest"], ["report"],
+                                   ["port", A, "1", "eth"]])
 def test_root_is_needed(machine, words):
     machine.uid = 1000
     assert "needs root" in machine(*words, status=1)
@@ -65,8 +67,10 @@ USES = {
     "in another network namespace": lambda m: m.hide_device(A),
     "virtual functions": lambda m: put(m.path(A), virtfn0=""),
     "bound to vfio-pci": lambda m: (m.detach(A), m.attach(A, "vfio-pci")),
-    "port 2 runs Ethernet": lambda m: put(m.port(A, 2), link_layer="Ethernet"),
-    "port 1 runs Ethernet": lambda m: put(m.path(A), mlx4_port1="auto (eth)"),
+    "interface enp1s0d1 is up": lambda m: (m.fit(A, Port(), Port(stored="eth")),
+                                           put(m.interface(A, 2), flags="0x1003")),
+    "the interface of port 2 is in another network namespace": lambda m: (
+        m.fit(A, Port(), Port(stored="eth")), shutil.rmtree(m.interface(A, 2))),
     "users in the kernel are unknown": lambda m: m.broken_commands.update(rdma="no rdma"),
 }
 
@@ -95,7 +99,6 @@ def test_interfaces_that_are_up_can_be_given_up_alone(machine):
 
 @pytest.mark.parametrize("prepare, command, advice", [
     (USES["bound to vfio-pci"], ["take", A], "unbind it from vfio-pci"),
-    (lambda m: put(m.path(A), mlx4_port1="eth", mlx4_port2="eth"), ["take", A], "echo ib >"),
     (lambda m: m.broken_commands.update({"modprobe hermon": MISSING}), ["take", A], "cannot load"),
     (lambda m: put(system.SAVED.parent, cards=A), ["restore"], "stays with mlx4_core"),
 ])
@@ -104,11 +107,6 @@ def test_force_is_not_suggested_where_it_cannot_work(machine, prepare, command, 
     prepare(machine)
     text = machine(*command, status=1)
     assert advice in text and "--force" not in text
-
-
-def test_force_is_suggested_for_a_port_that_can_do_both(machine):
-    put(machine.path(A), mlx4_port1="auto (eth)", mlx4_port2="eth")
-    assert "With --force" in machine("take", A, status=1)
 
 
 def test_take_leaves_a_running_card_alone(machine):
@@ -137,7 +135,6 @@ def test_a_dead_card_is_restarted_or_the_command_fails(machine, command, health,
 def test_what_is_not_use(machine):
     machine.open_node(7, "ib_write_bw", "uverbs10")
     put(machine.path(A) / "net/ib0", flags="0x1002")
-    put(machine.path(A), mlx4_port1="auto (ib)")
     machine.qps += [kernel_qp(type="GSI"), kernel_qp(type="SMI"), kernel_qp(ifname="mlx4_10"),
                     kernel_qp(type="UD", state="RESET")]
     machine("take", A)

@@ -1,33 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """/etc/hermon/cards and hermonctl restore, on the mock machine."""
 import json
-import shutil
 
 import pytest
 
-from conftest import A, B, MISSING, kernel_qp, put
+from conftest import A, B, MISSING, Port, kernel_qp, put, reboot, save
 from hermonctl import system
 
-LINE_A = f"{A} id=15b3:1003 serial=0002c90300a1b201"
-LINE_B = f"{B} id=15b3:1003 serial=0002c90300a1b20a"
-
-
-def save(machine, content):
-    system.SAVED.parent.mkdir(exist_ok=True)
-    system.SAVED.write_bytes(content if isinstance(content, bytes) else content.encode())
+LINE_A = f"{A} id=15b3:1003 serial=0002c90300a1b201 port1=ib port2=ib"
+LINE_B = f"{B} id=15b3:1003 serial=0002c90300a1b20a port1=ib port2=ib"
 
 
 def taken(machine):
     return [address for address in (A, B) if machine.driver(address) == "hermon"]
-
-
-def reboot(machine):
-    """As far as hermon.service: no driver has been loaded."""
-    machine("release", "--all")
-    for address in A, B:
-        machine.detach(address)
-    shutil.rmtree(system.STATE)
-    machine.mlx4_loaded = False
 
 
 def test_persist(machine):
@@ -52,7 +37,7 @@ def test_restore_without_the_module_leaves_the_card_to_mlx4(machine):
 def test_restore_takes_from_an_initramfs_unless_it_is_in_use(machine):
     machine("take", "--persist", "--all")
     machine("release", "--all")
-    put(machine.port(B), link_layer="Ethernet")
+    machine.fit(B, Port(), Port(stored="eth"))
     machine.qps.append(kernel_qp())
     machine("restore", status=1)
     assert (machine.driver(A), machine.driver(B)) == ("mlx4_core", "hermon")
@@ -77,13 +62,13 @@ def test_a_busy_or_absent_card_can_be_forgotten(machine):
 @pytest.mark.parametrize("content", [
     f"{A}\n{B}\n", f"{A} {B}", "01:00.0\r\n0A:00.0\r\n", "\n\t01:00.0 \n\n0a:00.0\n01:00.0\n"])
 def test_a_file_of_the_first_format_opens_whole(machine, content):
-    save(machine, content)
+    save(content)
     machine("restore")
     assert taken(machine) == [A, B] and system.SAVED.read_bytes() == content.encode()
 
 
 def test_a_remark_of_the_first_format_is_named_and_becomes_a_comment(machine):
-    save(machine, "01:00.0 Storage, left\n0A:00.0\n")
+    save("01:00.0 Storage, left\n0A:00.0\n")
     assert "cards, line 1: '01:00.0 Storage, left' saves a card" in machine("restore")
     assert taken(machine) == [A, B]
     machine("take", "--persist", A)
@@ -95,7 +80,7 @@ def test_a_remark_of_the_first_format_is_named_and_becomes_a_comment(machine):
     "\ufeff01:00.0\n", f"pci/{A}", "01:00.0\xa0\n", b"# M\xfcller: 0a:00.0\n01:00.0",
     "# page\f0a:00.0\u20280a:00.0\n01:00.0", LINE_A.upper().replace(" ", "\t")])
 def test_lines_as_people_write_them(machine, content):
-    save(machine, content)
+    save(content)
     assert machine("restore") == f"{A} is with hermon\n"
     assert taken(machine) == [A]
 
@@ -104,7 +89,7 @@ def test_lines_as_people_write_them(machine, content):
     "0a:00", "ib0", "not 0a:00.0", "; 0a:00.0", "0a:00.0 seriall=1", "0a:00.0,", "\x1b[2J\0",
     "0a:00.0 serial=12", "id=15b3:1003", f"{A} {B} id=15b3:1003", f"{LINE_B} id=15b3:1007"])
 def test_an_unreadable_line_is_named_and_kept(machine, line):
-    save(machine, f"# cards\n\n{line}\n{A}\n")
+    save(f"# cards\n\n{line}\n{A}\n")
     assert "cards, line 3: " in machine("restore", status=1)
     assert taken(machine) == [A]
     for command in ["status"], ["status", "--json"], ["release", "--all", "--persist"]:
@@ -115,7 +100,7 @@ def test_an_unreadable_line_is_named_and_kept(machine, line):
 
 def test_comments_survive_a_rewrite(machine):
     head = b"# M\xfcller's rack\n\n"
-    save(machine, head + b"1:00.0 0b:00.0#storage\n  # 0a:00.0 stays with mlx4")
+    save(head + b"1:00.0 0b:00.0#storage\n  # 0a:00.0 stays with mlx4")
     machine("take", "--persist", "--all")
     assert system.SAVED.read_bytes() == head + (
         f"0000:0b:00.0\n{LINE_A}  #storage\n  # 0a:00.0 stays with mlx4\n{LINE_B}\n").encode()
@@ -143,9 +128,9 @@ def test_a_file_that_does_not_open(machine):
 
 
 def test_a_card_saved_by_address_alone_gains_its_identity(machine):
-    save(machine, f"{A}\n")
-    put(machine.path(A), mlx4_port2="eth")
-    assert "port 2 runs Ethernet" in machine("restore")
+    save(f"{A}\n")
+    machine.fit(A, Port(), Port(stored="eth"))
+    machine("restore")
     assert f"take --persist {A}" in machine("status")
     machine("take", "--persist", A)
     assert system.SAVED.read_text() == f"{LINE_A}\n" and "note" not in machine("status")
@@ -183,7 +168,7 @@ def test_another_card_in_a_saved_slot_is_left_to_mlx4(machine, swap, from_initra
 def test_a_card_without_a_serial_number_is_known_by_its_board(machine, serial):
     machine.set_serial(A, serial)
     machine("take", "--persist", A)
-    assert system.SAVED.read_text() == f"{A} id=15b3:1003 subsystem=15b3:0050\n"
+    assert system.SAVED.read_text() == f"{A} id=15b3:1003 subsystem=15b3:0050 port1=ib port2=ib\n"
     reboot(machine)
     machine("restore")
     reboot(machine)
