@@ -3,13 +3,13 @@
 Name: hermon-dkms
 Version: %{hermon_version}
 Release: %{hermon_revision}
-Summary: InfiniBand driver for Mellanox ConnectX to ConnectX-3 Pro
+Summary: InfiniBand and Ethernet driver for Mellanox ConnectX to ConnectX-3 Pro
 License: GPL-2.0-only OR Linux-OpenIB
 BuildArch: noarch
 Requires: dkms >= 3.0.10, iproute, kmod, python3 >= 3.9, util-linux
 Requires(preun): dkms, iproute, kmod, python3
 Recommends: rdma-core, libibverbs
-Suggests: libibverbs-utils, infiniband-diags, opensm, perftest
+Suggests: ethtool, libibverbs-utils, infiniband-diags, opensm, perftest
 
 %global source_dir /usr/src/hermon-%{version}
 
