@@ -27,7 +27,7 @@ LDLIBS := $(shell pkg-config --libs glib-2.0) -lz
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 LINK = $(CC) -fuse-ld=lld -o $@ $^ $(LDLIBS)
 
-model := hca.c $(addsuffix /*.c,core pci firmware queues links)
+model := hca.c $(addsuffix /*.c,core pci firmware queues links ethernet)
 adapter_tests := unit/*.c
 queues_tests := unit/host.c unit/driver.c unit/report.c unit/queues/*.c
 

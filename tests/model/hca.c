@@ -15,6 +15,8 @@ static const struct part *const parts[] = {
 	&function_part, &pci_part, &master_part, &interrupt_part,
 	&command_part, &hcr_part, &pages_part, &icm_part, &firmware_part, &caps_part, &init_part,
 	&eq_part, &event_part, &inject_part,
+	&ethernet_part, &filter_part, &device_part, &modes_part, &module_part, &statistics_part,
+	&wire_part, &stall_part, &rules_part, &context_part,
 	&mcg_part, &port_part, &cable_part, &mad_part, &demux_part,
 	&queues_part, &mtt_part, &mpt_part, &cq_part, &srq_part, &qp_part, &qp_modify_part,
 	&counters_part, &override_part, &import_part,
@@ -61,6 +63,7 @@ static void leave(struct hca *hca)
 
 static void api_destroy(struct hca *hca)
 {
+	hca->stage = STAGE_RESET;
 	timers_stop_all(hca);
 	hca->host.set_timer(hca->host.opaque, HCA_NEVER);
 	for (size_t i = ARRAY_SIZE(parts); i--;)

@@ -14,12 +14,30 @@
 #include <stdint.h>
 
 #define HCA_API_SYMBOL		"hca_api"
-#define HCA_API_VERSION		2
+#define HCA_API_VERSION		3
 
 #define HCA_NEVER		UINT64_MAX
 #define HCA_MAX_PORTS		2
-#define HCA_MAX_FRAME		8192
-#define HCA_FRAME_PACKET	0	/* the first byte of a frame whose rest is a packet */
+#define HCA_MAX_FRAME		16384
+
+/*
+ * The first byte of a frame on a cable. A host that only joins two adapters need not look.
+ *
+ * A signal says whether its sender's transmitter is on. That of an Ethernet port goes on with
+ * the big-endian 32-bit mask of the link modes that it offers.
+ */
+enum hca_frame {
+	HCA_FRAME_PACKET,	/* InfiniBand, from the LRH to the VCRC */
+	HCA_SIGNAL_OFF,
+	HCA_SIGNAL_ON,		/* asks for an answer, since the peer's own may have been lost */
+	HCA_SIGNAL_ALSO_ON,
+	HCA_SIGNAL_RESTART,	/* the sender's logical state has passed through Down */
+	HCA_SIGNAL_ASK,		/* from a port that is off, and senses */
+	HCA_FRAME_ETHERNET,	/* with its FCS */
+	HCA_FRAME_BARE,		/* Ethernet as a network back end has it: no padding and no FCS */
+};
+
+#define HCA_FCS_BYTES		4
 
 /* Configuration space. The chain runs PM, VPD, MSI-X, Express. */
 #define HCA_PCI_VENDOR		0x15b3

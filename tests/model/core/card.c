@@ -5,6 +5,10 @@
  */
 #include "model.h"
 
+/* Masks of PTYS's link modes: 1000BASE-KX and the 10 Gb/s modes; those and 40 and 56 Gb/s. */
+#define MODES_10G	0x0000301e
+#define MODES_56G	0x0006b1de
+
 static void connectx(struct card *card)
 {
 	*card = (struct card) {
@@ -36,7 +40,12 @@ static void connectx(struct card *card)
 		/* This firmware gives the count where the logarithm belongs. */
 		.log_blueflame_registers = 8,
 		.ports = 2, .max_vls_at_4k = 4,
-		.port[0] = { .widths = 3, .speeds = 3, .mtu = 5, .vls = 8, .log_gids = 7, .log_pkeys = 7 },
+		.port[0] = {
+			.widths = 3, .speeds = 3, .mtu = 5, .vls = 8, .log_gids = 7, .log_pkeys = 7,
+			.ethernet_mtu = 9600, .log_macs = CARD_LOG_ADDRESSES,
+			.log_vlans = CARD_LOG_ADDRESSES,
+		},
+		.rss_xor = 1, .rss_toeplitz = 1, .log_rss_qps = 8, .link_modes = MODES_10G,
 		.capability_mask = 0x02510868,
 	};
 }
@@ -98,6 +107,9 @@ static void connectx3_early(struct card *card)
 	card->fdr = 1;
 	card->max_vls_at_4k = 8;
 	card->capability_mask = 0x02514868;
+	card->managed_steering = 1;
+	card->rule_members = 244;
+	card->link_modes = MODES_56G;
 }
 
 static void connectx3(struct card *card)
@@ -125,9 +137,16 @@ static void connectx3(struct card *card)
 	card->recoverable_events = 1;
 	card->driver_name = 1;
 	card->mad_demux = 1;
+	card->word_5c = BIT(FEATURE_BIT(FEATURE_USER_MAC));
 	card->word_70 = 0xb5fd0000;
 	card->word_78 = 0x0000ff00;
-	card->word_9c = 0x5e5ffff7;
+	card->word_9c = 0x5e5ffff7 & ~BIT(FEATURE_BIT(FEATURE_VXLAN));
+	card->copy_rules = 1;
+	card->beacon = 1;
+	card->rate_limits = 1024;
+	card->highest_rate = 0xc028;
+	card->lowest_rate = 0x4200;
+	card->port[0].ethernet_mtu = CARD_MAX_ETHERNET_MTU;
 	card->port[0].widths = 3;
 }
 
@@ -140,6 +159,7 @@ static void connectx3_pro(struct card *card)
 	card->chip_id = 0x1f7;
 	card->msix_vectors = 256;
 	card->memory_flags |= BIT(MEM_ROCE_V2);
+	card->word_9c |= BIT(FEATURE_BIT(FEATURE_VXLAN));
 	card->sl2vl_event = 1;
 }
 
@@ -223,6 +243,34 @@ static const struct {
 	{ "set-node", FIGURE(set_node), 1, "SET_NODE exists" },
 	{ "max-vls-at-4k", FIGURE(max_vls_at_4k), 8, "data VLs that fit MTU 4096" },
 	{ "fatal-cq-overrun", FIGURE(fatal_cq_overrun), 1, "a CQ overrun kills the firmware" },
+	{ "sense1", FIGURE(port[0].advises_sensing), 1, "firmware advises sensing port 1's type" },
+	{ "sense2", FIGURE(port[1].advises_sensing), 1, "the same" },
+	{ "link-modes", FIGURE(link_modes), UINT32_MAX, "PTYS's mask of Ethernet modes" },
+};
+
+static const struct {
+	const char *name;
+	enum card_feature feature;
+	const char *help;
+} features[] = {
+	{ "port-management-event", CARD_BIT(flags, CAP_PORT_MANAGEMENT_EVENT), "flag 59" },
+	{ "eqe64", CARD_BIT(flags, CAP_EQE64), "flag 61" },
+	{ "cqe64", CARD_BIT(flags, CAP_CQE64), "flag 62" },
+	{ "mixed-ports", CARD_BIT(flags, CAP_MIXED_PORTS), "flag 12: the ports' types may differ" },
+	{ "roce", CARD_BIT(flags, CAP_ROCE), "flag 30" },
+	{ "roce-v2", CARD_BIT(memory_flags, MEM_ROCE_V2), "RoCE over UDP" },
+	{ "keep-fcs", CARD_BIT(flags, CAP_KEEP_FCS), "flag 34" },
+	{ "wake1", CARD_BIT(flags, CAP_WAKE_PORT_1), "flag 37: wake-on-LAN" },
+	{ "wake2", CARD_BIT(flags, CAP_WAKE_PORT_2), "flag 38" },
+	{ "unicast-steering", CARD_BIT(flags, CAP_UNICAST_STEERING), "flag 41; B0 needs 42 too" },
+	{ "multicast-steering", CARD_BIT(flags, CAP_MULTICAST_STEERING), "flag 42" },
+	{ "managed-steering", FEATURE_MANAGED_STEERING, "device-managed steering" },
+	{ "rss-xor", FEATURE_XOR, "RSS by XOR" },
+	{ "rss-toeplitz", FEATURE_TOEPLITZ, "RSS by Toeplitz" },
+	{ "vxlan", FEATURE_VXLAN, "VXLAN offload" },
+	{ "ptys", FEATURE_PTYS, "ACCESS_REG and its PTYS register" },
+	{ "pause-counters", FEATURE_PAUSE_COUNTERS, "of DUMP_ETH_STATS" },
+	{ "beacon", FEATURE_BEACON, "a port's light can be flashed" },
 };
 
 static bool swap_card(struct hca *hca, char **argv, GString *reply)
@@ -261,10 +309,10 @@ static void create(struct hca *hca)
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
 		setting_register(hca, figures[i].name, G_STRUCT_MEMBER_P(card, figures[i].offset),
 				 figures[i].max, figures[i].help);
-	setting_register_bit(hca, "port-management-event", &card->flags,
-			     CAP_PORT_MANAGEMENT_EVENT, "flag 59");
-	setting_register_bit(hca, "eqe64", &card->flags, CAP_EQE64, "flag 61");
-	setting_register_bit(hca, "cqe64", &card->flags, CAP_CQE64, "flag 62");
+	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
+		setting_register_bit(hca, features[i].name,
+				     &FEATURE_WORD(card, features[i].feature),
+				     FEATURE_BIT(features[i].feature), features[i].help);
 }
 
 const struct part card_part = { .create = create };

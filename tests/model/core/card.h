@@ -15,6 +15,7 @@ enum card_flag {
 	CAP_IPOIB_CHECKSUM = 7,
 	CAP_PKEY_COUNTER = 8,
 	CAP_QKEY_COUNTER = 9,
+	CAP_MIXED_PORTS = 12,
 	CAP_LONG_LSO_HEADERS = 15,
 	CAP_WINDOWS = 16,
 	CAP_MIGRATION = 17,
@@ -22,10 +23,16 @@ enum card_flag {
 	CAP_UD_PORT_CHECK = 20,
 	CAP_MULTICAST = 21,
 	CAP_ROCE = 30,
+	CAP_UNICAST_LOOPBACK = 32,
+	CAP_KEEP_FCS = 34,
+	CAP_WAKE_PORT_1 = 37,
+	CAP_WAKE_PORT_2 = 38,
+	CAP_UDP_RSS = 40,
 	CAP_UNICAST_STEERING = 41,
 	CAP_MULTICAST_STEERING = 42,
 	CAP_COUNTER_SETS = 48,
 	CAP_RSS_FRAGMENTS = 52,
+	CAP_SCHEDULER = 53,
 	CAP_PORT_MANAGEMENT_EVENT = 59,
 	CAP_EQE64 = 61,
 	CAP_CQE64 = 62,
@@ -58,12 +65,15 @@ enum {
 	CARD_FUNCTION_EQS = 156,	/* by QUERY_FUNC, where there is that */
 	CARD_FUNCTION_RESERVED_EQS = 28,
 	CARD_CLOCK_MHZ = 427,
+	CARD_MAX_ETHERNET_MTU = 9900,
+	CARD_LOG_ADDRESSES = 7,		/* of a port's MACs, and of its VLANs */
 	CARD_DCS_BYTES = 1 << 20,
 };
 
 struct card_port {
 	u64 protocol, advises_sensing;
 	u64 widths, speeds, mtu, vls, log_gids, log_pkeys;
+	u64 ethernet_mtu, log_macs, log_vlans, traffic_classes;
 };
 
 struct card {
@@ -95,7 +105,12 @@ struct card {
 	u64 timestamps, user_clock, software_cq_init, strides, sl2vl_event, port_diagnostics;
 	u64 recoverable_events, driver_name, mad_demux, set_node;
 	/* Of QUERY_DEV_CAP. The bits that have no figure above concern Ethernet or SR-IOV. */
-	u64 word_70, word_78, word_9c;
+	u64 word_5c, word_70, word_78, word_9c;
+
+	u64 rss_xor, rss_toeplitz, log_rss_qps;
+	u64 managed_steering, copy_rules, rule_members;
+	u64 rate_limits, lowest_rate, highest_rate;
+	u64 beacon, link_modes;
 
 	u64 ports;
 	struct card_port port[2];
@@ -103,6 +118,41 @@ struct card {
 
 	u64 fatal_cq_overrun;
 };
+
+#define CARD_BIT(member, bit)	(offsetof(struct card, member) * 64 + (bit))
+
+/* Ethernet capabilities, which lie all over QUERY_DEV_CAP. */
+enum card_feature {
+	FEATURE_XOR = CARD_BIT(rss_xor, 0),
+	FEATURE_TOEPLITZ = CARD_BIT(rss_toeplitz, 0),
+	FEATURE_BEACON = CARD_BIT(beacon, 0),
+	FEATURE_MANAGED_STEERING = CARD_BIT(managed_steering, 0),
+	FEATURE_COPY_RULES = CARD_BIT(copy_rules, 0),
+	FEATURE_USER_MAC = CARD_BIT(word_5c, 26),
+	FEATURE_UPDATE_QP = CARD_BIT(word_70, 16),
+	FEATURE_UPDATE_SOURCE_CHECK = CARD_BIT(word_70, 18),
+	FEATURE_SOURCE_CHECK = CARD_BIT(word_70, 19),
+	FEATURE_PAUSE_COUNTERS = CARD_BIT(word_70, 28),
+	FEATURE_QCN = CARD_BIT(word_78, 0),
+	FEATURE_PTYS = CARD_BIT(word_78, 13),
+	FEATURE_SKIP_SVLAN = CARD_BIT(memory_flags, 14),
+	FEATURE_INSERT_SVLAN = CARD_BIT(memory_flags, 15),
+	FEATURE_PORT_MAP = CARD_BIT(memory_flags, 24),
+	FEATURE_IGNORE_FCS = CARD_BIT(memory_flags, 26),
+	FEATURE_LATE_STRIPPING = CARD_BIT(memory_flags, 28),
+	FEATURE_VXLAN = CARD_BIT(word_9c, 11),
+	FEATURE_ETS = CARD_BIT(word_9c, 13),
+};
+
+/* The figure that holds a feature, and the feature's bit in it. */
+#define FEATURE_WORD(card, feature)	G_STRUCT_MEMBER(u64, card, (feature) / 64)
+#define FEATURE_BIT(feature)		((feature) % 64)
+
+static inline bool card_can_run_ethernet(const struct card *card)
+{
+	return card->port[0].protocol != PROTOCOL_IB ||
+	       (card->ports > 1 && card->port[1].protocol != PROTOCOL_IB);
+}
 
 /* BlueFlame takes as much again. */
 static inline u64 card_uar_bytes(const struct card *card)

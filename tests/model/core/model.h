@@ -25,6 +25,8 @@ enum stage {
 	STAGE_OPEN,		/* after INIT_HCA */
 };
 
+enum steering { STEERING_A0, STEERING_B0, STEERING_MANAGED };
+
 /* What the driver chose in INIT_HCA; zero outside STAGE_OPEN. Table sizes are in icm.h. */
 struct hca_config {
 	struct card card;	/* as it was then: hca-ctl may change hca->card at any time */
@@ -35,6 +37,8 @@ struct hca_config {
 	unsigned int log_responder_depth;
 	unsigned int log_mcg_buckets;
 	unsigned int counter_sets;
+	enum steering steering;
+	bool rss_fragments;
 	bool checksums;
 	bool check_ud_port;
 	bool big_endian_host;
@@ -85,6 +89,8 @@ struct hca {
 	struct cables *cables;
 	struct demux *demux;
 	struct queues *queues;
+	struct ethernet *ethernet;
+	struct rules *rules;
 };
 
 /* A piece of the model. Any member may be NULL. */
@@ -103,7 +109,9 @@ extern const struct part timer_part, control_part, report_part, card_part,
 	override_part, import_part,
 	eq_part, event_part, inject_part, queues_part, mtt_part, mpt_part, cq_part, srq_part,
 	qp_part, qp_modify_part, counters_part,
-	mcg_part, port_part, cable_part, mad_part, demux_part;
+	mcg_part, port_part, cable_part, mad_part, demux_part,
+	ethernet_part, filter_part, device_part, modes_part, module_part, statistics_part,
+	wire_part, stall_part, rules_part, context_part;
 
 static inline bool hca_alive(const struct hca *hca)
 {
@@ -123,6 +131,11 @@ static inline bool card_has(const struct hca *hca, enum card_flag flag)
 static inline bool card_has_memory(const struct hca *hca, enum card_memory_flag flag)
 {
 	return hca->card.memory_flags & BIT(flag);
+}
+
+static inline bool card_offers(const struct hca *hca, enum card_feature feature)
+{
+	return FEATURE_WORD(&hca->card, feature) & BIT(FEATURE_BIT(feature));
 }
 
 /* hca.c */
@@ -172,6 +185,7 @@ static inline bool timer_pending(const struct timer *timer)
 /* @rule is from rules.h. */
 __printf(3, 4) void violation(struct hca *hca, const char *rule, const char *format, ...);
 void waive(struct hca *hca, const char *rule);
+bool is_waived(const struct hca *hca, const char *rule);
 
 static inline bool tracing(const struct hca *hca)
 {

@@ -78,12 +78,17 @@ void note_fault(struct hca *hca, const char *name)
 	trace(hca, "fault %s", name);
 }
 
+bool is_waived(const struct hca *hca, const char *rule)
+{
+	return g_hash_table_contains(hca->report->waived, rule);
+}
+
 void violation(struct hca *hca, const char *rule, const char *format, ...)
 {
 	g_autofree char *detail = NULL;
 	va_list arguments;
 
-	if (g_hash_table_contains(hca->report->waived, rule)) {
+	if (is_waived(hca, rule)) {
 		++*counter(hca, "waived.%s", rule);
 		return;
 	}

@@ -30,9 +30,13 @@ enum {
 	DEV_LOG_RESPONDER_READS = FIELD(0x28, 5, 0),
 	DEV_LOG_LSO = FIELD(0x2c, 20, 16),
 	DEV_RSS = FIELD(0x2c, 13, 8),
+	DEV_RSS_XOR = FLAG(0x2c, 13),
+	DEV_RSS_TOEPLITZ = FLAG(0x2c, 12),
+	DEV_LOG_RSS_QPS = FIELD(0x2c, 11, 8),
 	DEV_LOG_DEVICE_READS = FIELD(0x2c, 5, 0),
 	DEV_SRQ_RESIZE = FLAG(0x30, 0),
 	DEV_BEACON_AND_POLICIES = FIELD(0x34, 31, 21),
+	DEV_BEACON = FLAG(0x34, 31),
 	DEV_ACK_DELAY = FIELD(0x34, 20, 16),
 	DEV_FUNCTIONS = FIELD(0x34, 15, 4),
 	DEV_PORTS = FIELD(0x34, 3, 0),
@@ -66,6 +70,9 @@ enum {
 	DEV_WORD_70 = FIELD32(0x70),
 	DEV_SOFTWARE_CQ_INIT = FLAG(0x70, 23),
 	DEV_MANAGED_STEERING = FIELD32(0x74),
+	DEV_RULES = FLAG(0x74, 15),
+	DEV_COPY_RULES = FLAG(0x74, 13),
+	DEV_RULE_MEMBERS = FIELD(0x74, 7, 0),
 	DEV_WORD_78 = FIELD32(0x78),
 	DEV_SL2VL_EVENT = FLAG(0x78, 29),
 	DEV_EQE_STRIDE = FLAG(0x78, 15),
@@ -91,6 +98,9 @@ enum {
 	DEV_MAD_DEMUX = FLAG(0xb0, 0),
 	DEV_USER_CLOCK = FLAG(0xc0, 23),
 	DEV_RATE_LIMITS = FIELD_BYTES(0xcc, 12),
+	DEV_RATE_LEVELS = FIELD(0xcc, 31, 16),
+	DEV_HIGHEST_RATE = FIELD(0xd0, 31, 16),
+	DEV_LOWEST_RATE = FIELD(0xd0, 15, 0),
 	DEV_HEALTH_BUFFER = FIELD32(0xe4),
 };
 
@@ -189,6 +199,18 @@ static const struct figure figures[] = {
 	CARD_FIGURE(DEV_COUNTER_SETS, counter_sets, .most = 256),
 	CARD_FIGURE(DEV_ACK_DELAY, ack_delay),
 
+	CARD_FIGURE(DEV_RSS_XOR, rss_xor),
+	CARD_FIGURE(DEV_RSS_TOEPLITZ, rss_toeplitz),
+	CARD_FIGURE(DEV_LOG_RSS_QPS, log_rss_qps),
+	CARD_FIGURE(DEV_BEACON, beacon),
+	CARD_FIGURE(DEV_ETHERNET, word_5c),
+	CARD_FIGURE(DEV_RULES, managed_steering),
+	CARD_FIGURE(DEV_COPY_RULES, copy_rules),
+	CARD_FIGURE(DEV_RULE_MEMBERS, rule_members),
+	CARD_FIGURE(DEV_RATE_LEVELS, rate_limits),
+	CARD_FIGURE(DEV_HIGHEST_RATE, highest_rate),
+	CARD_FIGURE(DEV_LOWEST_RATE, lowest_rate),
+
 	/* The whole words come before the flags in them, so that a setting can change those. */
 	CARD_FIGURE(DEV_WORD_70, word_70),
 	CARD_FIGURE(DEV_WORD_78, word_78),
@@ -234,14 +256,12 @@ static enum status query_dev_cap(struct hca *hca, struct command *command)
 }
 
 static const struct topic topics[] = {
-	{ DEV_ETHERNET, TOPIC_ETHERNET },
-	{ DEV_RSS, "RSS" },
-	{ DEV_MANAGED_STEERING, TOPIC_STEERING },
+	{ DEV_MANAGED_STEERING, "steering of IPoIB" },
 	{ DEV_FAST_STEERING, TOPIC_STEERING },
-	{ DEV_RATE_LIMITS, "rate limits" },
+	{ DEV_RATE_LIMITS, "unknown figures of rate limits" },
 	{ DEV_SCHEDULE_QUEUES, "schedule queues" },
 	{ DEV_SRQ_RESIZE, "resizing SRQs" },
-	{ DEV_BEACON_AND_POLICIES, "the beacon and moderation policies" },
+	{ DEV_BEACON_AND_POLICIES, "moderation policies" },
 	{ DEV_EXTENDED_COUNTER_SETS, "extended counter sets" },
 	{ DEV_HEALTH_BUFFER, "the health buffer" },
 	/* From interface revision 3 on, QUERY_PORT has the ports' figures. */
@@ -258,12 +278,14 @@ static bool check_supplies(struct import *import)
 		u64 reserved, all;
 	} supplies[] = {
 		{ "QPs", true, BIT(card->log_reserved_qps), BIT(card->log_qps) },
-		{ "SRQs", card->flags & BIT(CAP_SRQ), BIT(card->log_reserved_srqs), BIT(card->log_srqs) },
+		{ "SRQs", card->flags & BIT(CAP_SRQ), BIT(card->log_reserved_srqs),
+		  BIT(card->log_srqs) },
 		{ "CQs", true, BIT(card->log_reserved_cqs), BIT(card->log_cqs) },
 		{ "dMPT entries", true, BIT(card->log_reserved_mpts), BIT(card->log_mpts) },
 		{ "MTT entries", true, BIT(card->log_reserved_mtts), BIT(card->log_mtts) },
 		{ "PDs", true, card->reserved_pds, BIT(card->log_pds) },
-		{ "XRC domains", card->flags & BIT(CAP_XRC), card->reserved_xrcds, BIT(card->log_xrcds) },
+		{ "XRC domains", card->flags & BIT(CAP_XRC), card->reserved_xrcds,
+		  BIT(card->log_xrcds) },
 		{ "EQs", !card->system_eqs, card_first_eq(card), BIT(card->log_eqs) },
 		{ "system EQs", card->system_eqs, card->function_reserved_eqs, card->function_eqs },
 		{ "counter sets", card->flags & BIT(CAP_COUNTER_SETS), 0, card->counter_sets },
@@ -272,8 +294,8 @@ static bool check_supplies(struct import *import)
 	for (size_t i = 0; i < ARRAY_SIZE(supplies); i++)
 		if (supplies[i].offered && supplies[i].reserved >= supplies[i].all)
 			return import_refuse(import, "no %s are left: %" PRIu64 " of %" PRIu64
-					     " are reserved", supplies[i].name, supplies[i].reserved,
-					     supplies[i].all);
+					     " are reserved", supplies[i].name,
+					     supplies[i].reserved, supplies[i].all);
 	return true;
 }
 
@@ -302,8 +324,7 @@ bool caps_import(struct import *import, const u8 *in)
 	if (card->system_eqs)
 		share_system_eqs(card);
 
-	if (card->flags & BIT(CAP_ROCE))
-		import_drop(import, TOPIC_ETHERNET);
+	FEATURE_WORD(card, FEATURE_QCN) &= ~BIT(FEATURE_BIT(FEATURE_QCN));
 	answer(card, ours);
 	import_compare(import, &layout, topics, in, ours);
 	return check_supplies(import);

@@ -48,10 +48,18 @@ const struct command_type *command_named(struct hca *hca, const char *name, GStr
 	return type;
 }
 
+enum status command_not_offered(struct hca *hca, const struct command *command)
+{
+	return refuse(hca, STATUS_BAD_OPCODE, RULE_COMMAND_NOT_OFFERED,
+		      "%s, without its capability", command_name(command));
+}
+
 static const struct layout *input_of(const struct command *command)
 {
 	const struct command_type *type = command->type;
 
+	if (type && type->in_for)
+		return type->in_for(command);
 	return type && !(type->no_in & BIT(command->op_modifier)) ? type->in : NULL;
 }
 

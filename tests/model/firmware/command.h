@@ -37,6 +37,8 @@ struct command_type {
 	u16 op_modifiers;	/* bit n: modifier n is legal. 0 stands for BIT(0) */
 
 	const struct layout *in, *out;	/* NULL: no mailbox */
+	/* Optional: the input's layout, where that depends on the modifiers. */
+	const struct layout *(*in_for)(const struct command *command);
 	u16 no_in, no_out;	/* bit n: modifier n has no such mailbox after all */
 	bool junk_out;		/* fill the output's reserved bits with junk */
 	bool returns_value;
@@ -57,6 +59,9 @@ void commands_register(struct hca *hca, const struct command_type *types, size_t
 
 /* Report a violation, and yield @status for the handler to return. */
 #define refuse(hca, status, ...)	(violation(hca, __VA_ARGS__), (status))
+
+/* The same, for a command whose capability the card lacks. */
+enum status command_not_offered(struct hca *hca, const struct command *command);
 
 /* A command's life: posted, started (for how long, or HCA_NEVER) and finished. */
 void command_accept(struct hca *hca, struct command *command);

@@ -2,9 +2,9 @@
 /* Starting and stopping the firmware, and the commands that only tell about it. */
 #include <inttypes.h>
 
+#include "ethernet/ethernet.h"
 #include "icm.h"
 #include "import.h"
-#include "links/port.h"
 
 #define RUN_FW_COST	(620 * MSEC)
 #define NOP_AT_ONCE	0x1f
@@ -182,24 +182,21 @@ static const struct layout_field function_fields[] = {
 
 static const struct layout function_layout = LAYOUT(256, function_fields);
 
-static enum status not_offered(struct hca *hca, const struct command *command)
-{
-	return refuse(hca, STATUS_BAD_OPCODE, RULE_COMMAND_NOT_OFFERED,
-		      "%s, without its capability",
-		      command_name(command));
-}
-
 static enum status query_func(struct hca *hca, struct command *command)
 {
 	if (!hca->card.system_eqs)
-		return not_offered(hca, command);
+		return command_not_offered(hca, command);
 	put(command->out, FUNCTION_RESERVED_EQS, hca->card.function_reserved_eqs);
 	put(command->out, FUNCTION_EQ_LIMIT, hca->card.function_eqs);
 	put(command->out, FUNCTION_RESERVED_UARS, hca->card.reserved_uars);
 	return STATUS_OK;
 }
 
-enum { STATIC_SET = 0, STATIC_READ = 2 };
+enum { STATIC_SET, STATIC_SET_VALUE, STATIC_READ, STATIC_READ_VALUE };
+
+#define STATIC_BY_VALUE		(BIT(STATIC_SET_VALUE) | BIT(STATIC_READ_VALUE))
+#define STATIC_PORT_MASK	0xff00
+#define STATIC_WAKE_ON_LAN	0x50000000
 
 enum {
 	STATIC_MODIFY_PAGE_SIZE = FLAG(0x00, 8),
@@ -225,6 +222,12 @@ static enum status mod_stat_cfg(struct hca *hca, struct command *command)
 
 	if (command->op_modifier == STATIC_SET)
 		return STATUS_OK;
+	if (BIT(command->op_modifier) & STATIC_BY_VALUE) {
+		if ((command->in_modifier & ~STATIC_PORT_MASK) != STATIC_WAKE_ON_LAN)
+			return refuse(hca, STATUS_BAD_OPCODE, RULE_UNKNOWN_COMMAND,
+				      "MOD_STAT_CFG of setting %#x", command->in_modifier);
+		return wake_configure(hca, command, command->op_modifier == STATIC_SET_VALUE);
+	}
 	port = port_named(hca, command, (u8)(command->in_modifier >> 8));
 	if (!port)
 		return STATUS_BAD_PARAMETER;
@@ -233,29 +236,6 @@ static enum status mod_stat_cfg(struct hca *hca, struct command *command)
 	put(command->out, STATIC_NODE_GUID_HIGH, node_guid >> 32);
 	put(command->out, STATIC_NODE_GUID_LOW, node_guid);
 	return STATUS_OK;
-}
-
-enum { SETUP_SET, SETUP_GET };
-
-enum {
-	SETUP_UPDATE_MASK = FIELD32(0x00),
-	SETUP_VXLAN_PORT = FIELD(0x10, 31, 16),
-	SETUP_ROCE_PORT = FIELD(0x14, 15, 0),
-	SETUP_NO_PORT_CHECK = FLAG(0x18, 15),
-	SETUP_CHECKSUM_MODES = FIELD(0x80, 6, 0),
-};
-
-static const struct layout_field setup_fields[] = {
-	NAMED(SETUP_UPDATE_MASK), NAMED(SETUP_VXLAN_PORT), NAMED(SETUP_ROCE_PORT),
-	NAMED(SETUP_NO_PORT_CHECK), NAMED(SETUP_CHECKSUM_MODES),
-};
-
-static const struct layout setup_layout = LAYOUT(132, setup_fields);
-
-/* All of its settings concern Ethernet. */
-static enum status config_dev(struct hca *hca, struct command *command)
-{
-	return card_has_memory(hca, MEM_CONFIG_DEV) ? STATUS_OK : not_offered(hca, command);
 }
 
 static enum status nop(struct hca *hca, struct command *command)
@@ -271,14 +251,12 @@ static const struct command_type commands[] = {
 	{ "MAP_FA", 0xfff, BIT(STAGE_RESET), .in = &opaque_mailbox, .run = map_fa },
 	{ "RUN_FW", 0xff6, BIT(STAGE_RESET), .run = run_fw, .cost = run_fw_cost },
 	{ "UNMAP_FA", 0xffe, BIT(STAGE_RESET) | BIT(STAGE_FIRMWARE), .run = unmap_fa },
-	{ "MOD_STAT_CFG", 0x034, AFTER_RUN_FW, BIT(STATIC_SET) | BIT(STATIC_READ),
-	  .in = &static_layout, .no_in = BIT(STATIC_READ),
-	  .out = &static_layout, .no_out = BIT(STATIC_SET), .run = mod_stat_cfg },
+	{ "MOD_STAT_CFG", 0x034, AFTER_RUN_FW, BIT(STATIC_SET) | BIT(STATIC_READ) | STATIC_BY_VALUE,
+	  .in = &static_layout, .no_in = BIT(STATIC_READ) | STATIC_BY_VALUE,
+	  .out = &static_layout, .no_out = BIT(STATIC_SET) | STATIC_BY_VALUE,
+	  .returns_value = true, .run = mod_stat_cfg },
 	{ "QUERY_ADAPTER", 0x006, .out = &adapter_layout, .junk_out = true, .run = query_adapter },
 	{ "QUERY_FUNC", 0x056, .out = &function_layout, .junk_out = true, .run = query_func },
-	{ "CONFIG_DEV", 0x03a, .op_modifiers = BIT(SETUP_SET) | BIT(SETUP_GET),
-	  .in = &setup_layout, .no_in = BIT(SETUP_GET),
-	  .out = &setup_layout, .no_out = BIT(SETUP_SET), .run = config_dev },
 	{ "NOP", 0x031, .run = nop },
 };
 

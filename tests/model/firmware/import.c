@@ -26,6 +26,14 @@ static const struct relative {
 	{ "15b3:6746", "cx2", NULL, 2 },
 	{ "15b3:1003", "cx3-early", "cx3", 3 },
 	{ "15b3:1007", "cx3pro", NULL, 3 },
+	/* These have only Ethernet. */
+	{ "15b3:6368", "cx1", NULL, 1 },
+	{ "15b3:6372", "cx1", NULL, 1 },
+	{ "15b3:6750", "cx2", NULL, 2 },
+	{ "15b3:675a", "cx2", NULL, 2 },
+	{ "15b3:6764", "cx2", NULL, 2 },
+	{ "15b3:676e", "cx2", NULL, 2 },
+	{ "15b3:6778", "cx2", NULL, 2 },
 };
 
 bool import_has_option(const char *name)
@@ -59,8 +67,7 @@ static const struct relative *find_relative(struct import *import, const char *p
 	for (size_t i = 0; pci_id && i < ARRAY_SIZE(relatives); i++)
 		if (!g_ascii_strcasecmp(relatives[i].pci_id, pci_id))
 			return &relatives[i];
-	import_refuse(import, "%s is no ConnectX to ConnectX-3 Pro with InfiniBand",
-		      pci_id ?: "none");
+	import_refuse(import, "%s is no ConnectX to ConnectX-3 Pro", pci_id ?: "none");
 	return NULL;
 }
 
@@ -89,10 +96,6 @@ static bool take_ports(struct import *import, const char *const *texts)
 		   !port_import(import, answer, &card->port[1])) {
 		return false;
 	}
-	import->answer = "QUERY_PORT";
-	if (card->port[0].protocol == PROTOCOL_ETH && card->port[1].protocol == PROTOCOL_ETH)
-		return import_refuse(import,
-				     "no port can run InfiniBand, and the model has no Ethernet");
 	return true;
 }
 

@@ -32,9 +32,8 @@ struct topic {
 	const char *name;
 };
 
-#define TOPIC_ETHERNET	"Ethernet"
 #define TOPIC_SRIOV	"SR-IOV"
-#define TOPIC_STEERING	"device-managed steering"
+#define TOPIC_STEERING	"fast steering"
 
 struct import {
 	struct card *card;	/* starts as the nearest built-in one */

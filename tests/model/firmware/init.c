@@ -15,6 +15,7 @@
 #define CMPT_PARTS		4
 #define MIN_LOG_MCG_BYTES	6
 #define MAX_LOG_MCG_BYTES	12
+#define MIN_LOG_RULE_BYTES	7
 #define MAX_LOG_UAR_BYTES	16
 #define ENTRY_BYTES		32	/* of a CQE or EQE */
 
@@ -61,6 +62,15 @@ enum {
 	INIT_LOG_UARS = FIELD(0x128, 11, 8),
 	INIT_LOG_UAR_PAGE = FIELD(0x128, 7, 0),
 	INIT_DRIVER_NAME = FIELD_BYTES(0x140, 64),
+	INIT_RULES_BASE = FIELD64(0x1d0),
+	INIT_LOG_RULE_BYTES = FIELD(0x1e0, 4, 0),
+	INIT_FAST_STEERING = FIELD(0x1e8, 31, 30),
+	INIT_LOG_RULES = FIELD(0x1e8, 4, 0),
+	INIT_ETHERNET_PROTOCOLS = FIELD(0x1f0, 18, 17),
+	INIT_ETHERNET_ADDRESSES = FIELD(0x1f0, 15, 0),
+	INIT_IPOIB_PROTOCOLS = FIELD(0x1f4, 18, 17),
+	INIT_IPOIB_ADDRESSES = FIELD(0x1f4, 15, 0),
+	INIT_RULES_PARAMETERS = FIELD_BYTES(0x1d0, 0x28),
 };
 
 static const struct layout_field fields[] = {
@@ -76,27 +86,62 @@ static const struct layout_field fields[] = {
 	NAMED(INIT_LOG_MCG_BUCKETS), NAMED(INIT_UNICAST_STEERING), NAMED(INIT_LOG_MCGS),
 	NAMED(INIT_DMPT_BASE), NAMED(INIT_WINDOWS), NAMED(INIT_LOG_MPTS), NAMED(INIT_MTT_BASE),
 	NAMED(INIT_CMPT_BASE), NAMED(INIT_LOG_UARS), NAMED(INIT_LOG_UAR_PAGE),
-	NAMED(INIT_DRIVER_NAME),
+	NAMED(INIT_DRIVER_NAME), NAMED(INIT_RULES_BASE), NAMED(INIT_LOG_RULE_BYTES),
+	NAMED(INIT_FAST_STEERING), NAMED(INIT_LOG_RULES), NAMED(INIT_ETHERNET_PROTOCOLS),
+	NAMED(INIT_ETHERNET_ADDRESSES), NAMED(INIT_IPOIB_PROTOCOLS), NAMED(INIT_IPOIB_ADDRESSES),
 };
 
 static const struct layout layout = LAYOUT(INIT_HCA_BYTES, fields);
 
+/* The multicast table, or the table of rules that takes its place. */
+struct steering_table {
+	u64 base, log_bytes, min_log_bytes, log_entries;
+};
+
+static struct steering_table read_steering_table(const struct hca *hca, const u8 *in)
+{
+	u64 rule_bytes = MCG_MEMBERS_AT + hca->card.rule_members * sizeof(u32);
+
+	if (!get(in, INIT_MANAGED_STEERING))
+		return (struct steering_table) {
+			get(in, INIT_MCG_BASE), get(in, INIT_LOG_MCG_BYTES), MIN_LOG_MCG_BYTES,
+			get(in, INIT_LOG_MCGS),
+		};
+	return (struct steering_table) {
+		get(in, INIT_RULES_BASE), get(in, INIT_LOG_RULE_BYTES),
+		MAX(g_bit_storage(rule_bytes - 1), MIN_LOG_RULE_BYTES), get(in, INIT_LOG_RULES),
+	};
+}
+
+static enum steering read_steering(const u8 *in)
+{
+	if (get(in, INIT_MANAGED_STEERING))
+		return STEERING_MANAGED;
+	return get(in, INIT_UNICAST_STEERING) ? STEERING_B0 : STEERING_A0;
+}
+
 static bool check_features(struct hca *hca, const u8 *in)
 {
+	static const u8 zeros[INIT_HCA_BYTES];
 	const struct card *card = &hca->card;
+	bool managed = get(in, INIT_MANAGED_STEERING);
 	const struct {
 		const char *name;
 		bool wanted, offered;
 	} features[] = {
 		{ "fragment RSS", get(in, INIT_RSS_FRAGMENTS), card_has(hca, CAP_RSS_FRAGMENTS) },
-		{ "device-managed steering", get(in, INIT_MANAGED_STEERING), false },
+		{ "device-managed steering", managed, card->managed_steering },
+		{ "two steering modes", managed && get(in, INIT_UNICAST_STEERING), false },
+		{ "a table of rules", !field_equal(in, zeros, INIT_RULES_PARAMETERS), managed },
+		{ "fast steering", get(in, INIT_FAST_STEERING), false },
 		{ "counter sets", get(in, INIT_COUNTER_SETS), card_has(hca, CAP_COUNTER_SETS) },
 		{ "checksums", get(in, INIT_CHECKSUMS), card_has(hca, CAP_IPOIB_CHECKSUM) },
 		{ "event 0x3e", get(in, INIT_RECOVERABLE_EVENTS), card->recoverable_events },
 		{ "64-byte CQEs", get(in, INIT_CQE64), card_has(hca, CAP_CQE64) },
 		{ "64-byte EQEs", get(in, INIT_EQE64), card_has(hca, CAP_EQE64) },
 		{ "a CQE stride", get(in, INIT_CQE_STRIDE), card->strides && !get(in, INIT_CQE64) },
-		{ "an EQE stride", get(in, INIT_EQE_STRIDE), card->strides && !get(in, INIT_EQE64) },
+		{ "an EQE stride", get(in, INIT_EQE_STRIDE),
+		  card->strides && !get(in, INIT_EQE64) },
 		{ "system EQs", get(in, INIT_LOG_EQS) == USE_SYSTEM_EQS, card->system_eqs },
 		{ "unicast steering", get(in, INIT_UNICAST_STEERING),
 		  card_has(hca, CAP_UNICAST_STEERING) && card_has(hca, CAP_MULTICAST_STEERING) },
@@ -117,6 +162,7 @@ static bool check_ranges(struct hca *hca, const u8 *in)
 	const struct card *card = &hca->card;
 	bool system = get(in, INIT_LOG_EQS) == USE_SYSTEM_EQS;
 	u64 log_uar_bytes = get(in, INIT_LOG_UAR_PAGE) + PAGE_SHIFT;
+	struct steering_table mcg = read_steering_table(hca, in);
 	const struct {
 		const char *name;
 		u64 value, min, max;
@@ -126,13 +172,13 @@ static bool check_ranges(struct hca *hca, const u8 *in)
 		{ "log SRQs", get(in, INIT_LOG_SRQS), 0, card->log_srqs },
 		{ "log CQs", get(in, INIT_LOG_CQS), 0, card->log_cqs },
 		{ "log dMPT entries", get(in, INIT_LOG_MPTS), 0, card->log_mpts },
-		{ "log responder depth", get(in, INIT_LOG_RESPONDER_DEPTH), 0, card->log_responder_reads },
+		{ "log responder depth", get(in, INIT_LOG_RESPONDER_DEPTH), 0,
+		  card->log_responder_reads },
 		{ "log EQs", system ? 0 : get(in, INIT_LOG_EQS), 0, card->log_eqs },
 		{ "system EQs", get(in, INIT_SYSTEM_EQS), system ? card->system_eqs : 0,
 		  card->system_eqs },
-		{ "log MCG entry bytes", get(in, INIT_LOG_MCG_BYTES), MIN_LOG_MCG_BYTES,
-		  MAX_LOG_MCG_BYTES },
-		{ "log MCG entries", get(in, INIT_LOG_MCGS), 0, card->log_groups },
+		{ "log MCG entry bytes", mcg.log_bytes, mcg.min_log_bytes, MAX_LOG_MCG_BYTES },
+		{ "log MCG entries", mcg.log_entries, 0, card->log_groups },
 		{ "log MCG buckets", get(in, INIT_LOG_MCG_BUCKETS), 0, get(in, INIT_LOG_MCGS) },
 		{ "log UAR page bytes", log_uar_bytes, PAGE_SHIFT, MAX_LOG_UAR_BYTES },
 		{ "log UAR area bytes", log_uar_bytes + get(in, INIT_LOG_UARS), 0,
@@ -169,6 +215,8 @@ static struct hca_config read_config(const struct hca *hca, const u8 *in)
 		.log_uar_bytes = PAGE_SHIFT + get(in, INIT_LOG_UAR_PAGE),
 		.log_responder_depth = get(in, INIT_LOG_RESPONDER_DEPTH),
 		.log_mcg_buckets = mcg_grant_buckets(hca, get(in, INIT_LOG_MCG_BUCKETS)),
+		.steering = read_steering(in),
+		.rss_fragments = get(in, INIT_RSS_FRAGMENTS),
 		.checksums = get(in, INIT_CHECKSUMS),
 		.check_ud_port = get(in, INIT_CHECK_UD_PORT) && card_has(hca, CAP_UD_PORT_CHECK),
 		.big_endian_host = get(in, INIT_BIG_ENDIAN),
@@ -194,6 +242,7 @@ static void read_tables(struct hca *hca, const u8 *in, const struct hca_config *
 	u64 reserved_qps = BIT(hca->card.log_reserved_qps);
 	u64 reserved_srqs = BIT(hca->card.log_reserved_srqs);
 	u64 reserved_cqs = BIT(hca->card.log_reserved_cqs);
+	struct steering_table mcg = read_steering_table(hca, in);
 	const struct icm_table tables[ICM_TABLES] = {
 		{ "QPC", packed_base(in, INIT_QPC_BASE), QPC_BYTES, qps, reserved_qps },
 		{ "AUXC", get(in, INIT_AUXC_BASE), AUXC_BYTES, qps, reserved_qps },
@@ -206,8 +255,7 @@ static void read_tables(struct hca *hca, const u8 *in, const struct hca_config *
 		{ "dMPT", get(in, INIT_DMPT_BASE), MPT_BYTES, BIT(get(in, INIT_LOG_MPTS)),
 		  BIT(hca->card.log_reserved_mpts) },
 		{ "MTT", get(in, INIT_MTT_BASE), MTT_BYTES, 0, BIT(hca->card.log_reserved_mtts) },
-		{ "MCG", get(in, INIT_MCG_BASE), BIT(get(in, INIT_LOG_MCG_BYTES)),
-		  BIT(get(in, INIT_LOG_MCGS)), 0 },
+		{ "MCG", mcg.base, BIT(mcg.log_bytes), BIT(mcg.log_entries), 0 },
 		{ "QP cMPT", cmpt, MPT_BYTES, qps, reserved_qps },
 		{ "SRQ cMPT", cmpt + CMPT_PART_BYTES, MPT_BYTES, srqs, reserved_srqs },
 		{ "CQ cMPT", cmpt + 2 * CMPT_PART_BYTES, MPT_BYTES, cqs, reserved_cqs },
@@ -292,7 +340,7 @@ static enum status init_hca(struct hca *hca, struct command *command)
 		if (status)
 			return status;
 	}
-	status = mcg_check_start(hca);
+	status = mcg_check_start(hca, config.steering);
 	if (status)
 		return status;
 
@@ -300,6 +348,8 @@ static enum status init_hca(struct hca *hca, struct command *command)
 	objects_open(hca);
 	for (enum icm_table_id id = 0; id < ICM_TABLES; id++)
 		icm_claim(hca, id, 0, icm_table(hca, id)->reserved);
+	if (config.steering == STEERING_MANAGED)
+		icm_pin(hca, ICM_MCG, 0, icm_table(hca, ICM_MCG)->entries);
 	memcpy(hca->init_hca, command->in, INIT_HCA_BYTES);
 	put(hca->init_hca, INIT_LOG_MCG_BUCKETS, config.log_mcg_buckets);
 	hca->stage = STAGE_OPEN;

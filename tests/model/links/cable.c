@@ -1,25 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * One end of a cable. A frame is a packet, or says whether the sender's
- * transmitter is on. The link is up while both are.
+ * One end of a cable; hca.h has what goes over it. The link is up while both transmitters are
+ * on and of one type, and on Ethernet offer a common link mode.
  */
-#include "port.h"
+#include "ethernet/ethernet.h"
 
 #define TRAINING_TIME	(10 * MSEC)
 #define PPM_PER_PERCENT	10000
 
-enum frame {
-	FRAME_PACKET = HCA_FRAME_PACKET,
-	FRAME_OFF,
-	FRAME_ON,	/* asks for an answer, since the peer's own news may have been lost */
-	FRAME_ALSO_ON,
-	FRAME_RESTART,	/* the sender's logical state has passed through Down */
-};
-
 struct cable {
 	unsigned int port;
-	bool wanted, cut;
-	bool on, peer_on;
+	bool wanted, cut, on;
+	enum sensed far_end;
 	struct timer training, answer;
 	u64 tx_bytes, rx_bytes;
 };
@@ -28,14 +20,28 @@ struct cables {
 	struct cable end[HCA_MAX_PORTS];
 };
 
-static void announce(struct hca *hca, const struct cable *cable, u8 frame)
+static void announce(struct hca *hca, const struct cable *cable, enum hca_frame kind)
 {
-	hca->host.transmit(hca->host.opaque, cable->port, &frame, sizeof(frame));
+	const struct port *port = port_of(hca, cable->port);
+	u8 signal[1 + sizeof(port->modes)] = { kind };
+
+	store32(signal + 1, port->modes);
+	hca->host.transmit(hca->host.opaque, cable->port, signal,
+			   port->infiniband ? 1 : sizeof(signal));
+}
+
+static bool is_linked(const struct cable *cable, const struct port *port)
+{
+	if (port->infiniband)
+		return cable->on && cable->far_end == SENSED_INFINIBAND;
+	return cable->on && cable->far_end == SENSED_ETHERNET && port->modes & port->far_modes;
 }
 
 static void update_link(struct hca *hca, const struct cable *cable)
 {
-	port_link_changed(hca, port_of(hca, cable->port), cable->on && cable->peer_on);
+	struct port *port = port_of(hca, cable->port);
+
+	port_link_changed(hca, port, is_linked(cable, port));
 }
 
 static void trained(struct hca *hca, struct timer *timer)
@@ -43,13 +49,20 @@ static void trained(struct hca *hca, struct timer *timer)
 	struct cable *cable = container_of(timer, struct cable, training);
 
 	cable->on = true;
-	cable->peer_on = false;
-	announce(hca, cable, FRAME_ON);
+	cable->far_end = SENSED_NOTHING;
+	announce(hca, cable, HCA_SIGNAL_ON);
 }
 
 static void answer(struct hca *hca, struct timer *timer)
 {
-	announce(hca, container_of(timer, struct cable, answer), FRAME_ALSO_ON);
+	announce(hca, container_of(timer, struct cable, answer), HCA_SIGNAL_ALSO_ON);
+}
+
+static u64 training_time(const struct hca *hca, const struct cable *cable)
+{
+	if (port_of(hca, cable->port)->infiniband)
+		return TRAINING_TIME;
+	return hca->ports->ethernet_link_delay * MSEC;
 }
 
 static void go_dark(struct hca *hca, struct cable *cable)
@@ -59,7 +72,7 @@ static void go_dark(struct hca *hca, struct cable *cable)
 	if (!cable->on)
 		return;
 	cable->on = false;
-	announce(hca, cable, FRAME_OFF);
+	announce(hca, cable, HCA_SIGNAL_OFF);
 	update_link(hca, cable);
 }
 
@@ -68,7 +81,7 @@ static void update_signal(struct hca *hca, struct cable *cable)
 	if (!cable->wanted || cable->cut)
 		go_dark(hca, cable);
 	else if (!cable->on && !timer_pending(&cable->training))
-		timer_start(hca, &cable->training, TRAINING_TIME, trained);
+		timer_start(hca, &cable->training, training_time(hca, cable), trained);
 }
 
 void cable_signal(struct hca *hca, unsigned int port, bool on)
@@ -86,43 +99,89 @@ void cable_retrain(struct hca *hca, unsigned int port)
 void cable_restart_peer(struct hca *hca, unsigned int port)
 {
 	if (hca->cables->end[port - 1].on)
-		announce(hca, &hca->cables->end[port - 1], FRAME_RESTART);
+		announce(hca, &hca->cables->end[port - 1], HCA_SIGNAL_RESTART);
 }
 
-void cable_transmit(struct hca *hca, unsigned int port, const u8 *packet, size_t length)
+void cable_ask(struct hca *hca, unsigned int port)
+{
+	const struct cable *cable = &hca->cables->end[port - 1];
+
+	/* One that is on has asked already. */
+	if (!cable->on && !cable->cut)
+		announce(hca, cable, HCA_SIGNAL_ASK);
+}
+
+enum sensed cable_sense(const struct hca *hca, unsigned int port)
+{
+	const struct cable *cable = &hca->cables->end[port - 1];
+
+	return cable->cut ? SENSED_NOTHING : cable->far_end;
+}
+
+void cable_transmit(struct hca *hca, unsigned int port, const u8 *data, size_t length)
 {
 	struct cable *cable = &hca->cables->end[port - 1];
-	u8 frame[1 + MAX_PACKET];
+	bool infiniband = port_of(hca, port)->infiniband;
+	u8 frame[1 + FRAME_BUFFER];
 
-	if (!cable->on || !hca_alive(hca) || length > MAX_PACKET)
+	if (!cable->on || !hca_alive(hca) || length > FRAME_BUFFER)
 		return;
 	if (hca->host.capture)
-		capture_packet(hca, packet, length);
+		(infiniband ? capture_packet : capture_frame)(hca, data, length);
 	cable->tx_bytes += length;
-	frame[0] = FRAME_PACKET;
-	memcpy(frame + 1, packet, length);
+	frame[0] = infiniband ? HCA_FRAME_PACKET : HCA_FRAME_ETHERNET;
+	memcpy(frame + 1, data, length);
 	hca->host.transmit(hca->host.opaque, port, frame, 1 + length);
+}
+
+static void take_signal(struct hca *hca, struct cable *cable, const u8 *signal, size_t length)
+{
+	struct port *port = port_of(hca, cable->port);
+	bool ethernet = length > sizeof(port->far_modes);
+
+	if (cable->on && (*signal == HCA_SIGNAL_ON || *signal == HCA_SIGNAL_ASK))
+		timer_start(hca, &cable->answer, 0, answer);
+	if (*signal == HCA_SIGNAL_OFF || *signal == HCA_SIGNAL_ASK)
+		cable->far_end = SENSED_NOTHING;
+	else
+		cable->far_end = ethernet ? SENSED_ETHERNET : SENSED_INFINIBAND;
+	port->far_modes = ethernet ? load32(signal + 1) : 0;
+	update_link(hca, cable);
+}
+
+static void take_data(struct hca *hca, struct cable *cable, const u8 *frame, size_t length)
+{
+	struct port *port = port_of(hca, cable->port);
+
+	if (!is_linked(cable, port) || !hca_running(hca) ||
+	    port->infiniband != (*frame == HCA_FRAME_PACKET))
+		return;
+	cable->rx_bytes += length - 1;
+	if (*frame == HCA_FRAME_BARE)
+		wire_receive_bare(hca, port, frame + 1, length - 1);
+	else
+		port->type->receive(hca, port, frame + 1, length - 1);
 }
 
 void cable_receive(struct hca *hca, unsigned int port, const u8 *frame, size_t length)
 {
-	struct cable *cable;
-
 	if (!hca_port(hca, port) || !length)
 		return;
-	cable = &hca->cables->end[port - 1];
-	if (!cable->on)
-		return;
-	if (*frame == FRAME_RESTART) {
-		port_restart(hca, hca_port(hca, port));
-	} else if (*frame != FRAME_PACKET) {
-		cable->peer_on = *frame != FRAME_OFF;
-		if (*frame == FRAME_ON)
-			timer_start(hca, &cable->answer, 0, answer);
-		update_link(hca, cable);
-	} else if (cable->peer_on && hca_running(hca)) {
-		cable->rx_bytes += length - 1;
-		port_of(hca, port)->type->receive(hca, port_of(hca, port), frame + 1, length - 1);
+	switch (*frame) {
+	case HCA_FRAME_PACKET:
+	case HCA_FRAME_ETHERNET:
+	case HCA_FRAME_BARE:
+		take_data(hca, &hca->cables->end[port - 1], frame, length);
+		break;
+	case HCA_SIGNAL_OFF:
+	case HCA_SIGNAL_ON:
+	case HCA_SIGNAL_ALSO_ON:
+	case HCA_SIGNAL_ASK:
+		take_signal(hca, &hca->cables->end[port - 1], frame, length);
+		break;
+	case HCA_SIGNAL_RESTART:
+		if (port_of(hca, port)->infiniband)
+			port_restart(hca, port_of(hca, port));
 	}
 }
 

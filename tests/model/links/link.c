@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Between QPs and the cable: what all link types share, such as paths, P_Keys and loss. */
-#include "queues/queues.h"
+#include "ethernet/ethernet.h"
 
 #define MILLION		1000000
 
@@ -14,7 +14,7 @@ static bool came_by(const struct qp *qp, const u8 *path, const struct packet *p)
 {
 	struct port *port = port_of(qp->hca, p->port);
 
-	if (p->port != 1 + (int)get(path, PATH_PORT) ||
+	if (!port_serves(qp->hca, 1 + get(path, PATH_PORT), p->port) ||
 	    (!port->type->is_from(qp, p, path) && !p->forced_loopback))
 		return false;
 	if (link_pkeys_match(port->pkeys[get(path, PATH_PKEY_INDEX)], p->pkey))

@@ -187,7 +187,7 @@ static enum status mad_ifc(struct hca *hca, struct command *command)
 		status = MAD_BAD_VERSION;
 	else if (smp)
 		status = sma_answer(hca, &request);
-	else if (class == CLASS_PERFORMANCE)
+	else if (class == CLASS_PERFORMANCE && request.port->infiniband)
 		status = pma_answer(hca, &request);
 	put(command->out, MAD_METHOD, GET_RESPONSE);
 	put(command->out, MAD_STATUS, status);

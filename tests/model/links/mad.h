@@ -23,6 +23,7 @@ enum smp_attribute {
 	SMP_PKEY_TABLE = 0x16,
 	SMP_SL_TO_VL = 0x17,
 	SMP_VL_ARBITRATION = 0x18,
+	SMP_MODULE_INFO = 0xff60,
 	SMP_EXTENDED_PORT_INFO = 0xff90,
 };
 
@@ -39,6 +40,8 @@ struct mad_request {
 enum mad_status sma_answer(struct hca *hca, const struct mad_request *request);
 enum mad_status sma_port_info(struct hca *hca, const struct mad_request *request);
 enum mad_status sma_extended_port_info(struct hca *hca, const struct mad_request *request);
+/* ethernet/module.c */
+enum mad_status sma_module_info(struct hca *hca, const struct mad_request *request);
 /* Starts a port management event; false if the card raises none. */
 bool sma_prepare_event(struct hca *hca, const struct port *port, enum smp_attribute attribute,
 		       u8 *eqe);

@@ -8,7 +8,6 @@
 #define NEXT_BTH	2
 #define NEXT_GRH	3
 #define GRH_IPV6	6
-#define GRH_NEXT_BTH	0x1b
 #define VCRC_POLYNOMIAL	0xd008	/* 0x100b, reflected */
 
 enum header_field {
@@ -18,7 +17,6 @@ enum header_field {
 	GRH_NEXT = FIELD(0x04, 15, 8),
 	GRH_HOP_LIMIT = FIELD(0x04, 7, 0),
 	BTH_PAD = FIELD(0x00, 21, 20),
-	BTH_VARIANT = FIELD(0x04, 31, 24),
 };
 
 #define AT(member)	offsetof(struct packet, member)
@@ -143,56 +141,59 @@ static bool take_header(const struct header *h, struct packet *p, const u8 **at,
 	return true;
 }
 
-size_t packet_encode(const struct packet *p, u8 *wire)
+void packet_put_grh(const struct packet *p, u8 *wire, size_t payload, u8 next)
+{
+	put_header(&grh, p, wire);
+	put(wire, GRH_VERSION, GRH_IPV6);
+	put(wire, GRH_NEXT, next);
+	put(wire, GRH_PAYLOAD_LENGTH, payload);
+}
+
+size_t packet_put_transport(const struct packet *p, u8 *wire)
 {
 	unsigned int traits = traits_of(p->opcode), pad = -p->length % 4;
-	size_t len = put_header(&lrh, p, wire);
+	size_t len = put_header(&bth, p, wire);
 
-	if (p->global)
-		len += put_header(&grh, p, wire + len);
-	put_header(&bth, p, wire + len);
-	put(wire + len, BTH_PAD, pad);
-	len += BTH_SIZE;
+	put(wire, BTH_PAD, pad);
 	for (size_t i = 0; i < ARRAY_SIZE(extensions); i++)
 		if (traits & extensions[i].trait)
 			len += put_header(&extensions[i], p, wire + len);
 	if (p->length)
 		memcpy(wire + len, p->payload, p->length);
 	memset(wire + len + p->length, 0, pad);
-	len += p->length + pad + ICRC_SIZE;
-
-	put(wire, LRH_NEXT, p->global ? NEXT_GRH : NEXT_BTH);
-	put(wire, LRH_WORDS, len / 4);
-	if (p->global) {
-		put(wire + LRH_SIZE, GRH_VERSION, GRH_IPV6);
-		put(wire + LRH_SIZE, GRH_NEXT, GRH_NEXT_BTH);
-		put(wire + LRH_SIZE, GRH_PAYLOAD_LENGTH, len - LRH_SIZE - GRH_SIZE);
-	}
-	return len;
+	return len + p->length + pad + ICRC_SIZE;
 }
 
-bool packet_decode(struct packet *p, const u8 *wire, size_t len)
+size_t packet_encode(const struct packet *p, u8 *wire)
+{
+	size_t bth_at = p->global ? LRH_SIZE + GRH_SIZE : LRH_SIZE;
+	size_t transport = packet_put_transport(p, wire + bth_at);
+
+	put_header(&lrh, p, wire);
+	put(wire, LRH_NEXT, p->global ? NEXT_GRH : NEXT_BTH);
+	put(wire, LRH_WORDS, (bth_at + transport) / 4);
+	if (p->global)
+		packet_put_grh(p, wire + LRH_SIZE, transport, GRH_NEXT_BTH);
+	return bth_at + transport;
+}
+
+bool packet_take_grh(struct packet *p, const u8 *wire, const u8 *end, u8 next)
+{
+	p->grh = wire;
+	return take_header(&grh, p, &wire, end) && get(p->grh, GRH_VERSION) == GRH_IPV6 &&
+	       get(p->grh, GRH_NEXT) == next;
+}
+
+bool packet_take_transport(struct packet *p, const u8 *wire, size_t len)
 {
 	const u8 *at = wire, *end;
 	unsigned int pad;
 
-	*p = (struct packet){ .wire_length = len };
-	if (len < LRH_SIZE + BTH_SIZE + ICRC_SIZE || get(wire, LRH_WORDS) * 4 != len ||
-	    get(wire, LRH_NEXT) < NEXT_BTH)
+	if (len < BTH_SIZE + ICRC_SIZE)
 		return false;
 	end = wire + len - ICRC_SIZE;
-	take_header(&lrh, p, &at, end);
-	p->multicast = lid_is_multicast(p->dlid);
-	p->global = get(wire, LRH_NEXT) == NEXT_GRH;
-	if (p->global) {
-		p->grh = at;
-		if (!take_header(&grh, p, &at, end) || get(p->grh, GRH_VERSION) != GRH_IPV6 ||
-		    get(p->grh, GRH_NEXT) != GRH_NEXT_BTH)
-			return false;
-	}
-	if (!take_header(&bth, p, &at, end))
-		return false;
-	pad = get(at - BTH_SIZE, BTH_PAD);
+	take_header(&bth, p, &at, end);
+	pad = get(wire, BTH_PAD);
 	p->traits = traits_of(p->opcode);
 	for (size_t i = 0; i < ARRAY_SIZE(extensions); i++)
 		if (p->traits & extensions[i].trait && !take_header(&extensions[i], p, &at, end))
@@ -202,6 +203,25 @@ bool packet_decode(struct packet *p, const u8 *wire, size_t len)
 	p->payload = at;
 	p->length = end - at - pad;
 	return p->length <= (p->traits & HAS_PAYLOAD ? MAX_MTU : 0);
+}
+
+bool packet_decode(struct packet *p, const u8 *wire, size_t len)
+{
+	const u8 *at = wire, *end = wire + len;
+
+	*p = (struct packet){ .wire_length = len };
+	if (len < LRH_SIZE + BTH_SIZE + ICRC_SIZE || get(wire, LRH_WORDS) * 4 != len ||
+	    get(wire, LRH_NEXT) < NEXT_BTH)
+		return false;
+	take_header(&lrh, p, &at, end);
+	p->multicast = lid_is_multicast(p->dlid);
+	p->global = get(wire, LRH_NEXT) == NEXT_GRH;
+	if (p->global) {
+		if (!packet_take_grh(p, at, end, GRH_NEXT_BTH))
+			return false;
+		at += GRH_SIZE;
+	}
+	return packet_take_transport(p, at, end - at);
 }
 
 /* Fields that a switch or router may change count as all ones. */

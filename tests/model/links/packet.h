@@ -12,6 +12,7 @@
 #define VCRC_SIZE		2
 #define MAX_PACKET		4224	/* from the LRH to the VCRC */
 #define MAX_MTU			4096
+#define GRH_NEXT_BTH		0x1b
 #define MAD_BYTES		256
 #define MANAGEMENT_VL		15
 #define FIRST_MULTICAST_LID	0xc000
@@ -29,6 +30,9 @@ enum lrh_field {
 	LRH_WORDS = FIELD(0x04, 26, 16),
 	LRH_SLID = FIELD(0x04, 15, 0),
 };
+
+/* The byte of the BTH that the ICRC leaves out. */
+enum { BTH_VARIANT = FIELD(0x04, 31, 24) };
 
 /* An opcode is a service and an operation. */
 enum wire_service {
@@ -100,6 +104,15 @@ enum aeth_syndrome {
 	AETH_VALUE = 0x1f,
 };
 
+/* What stands in the LRH's place on Ethernet. */
+struct roce_address {
+	u64 dmac, smac;
+	u16 tag_type, tag;	/* the type is 0 if there is no tag */
+	u16 source_port, destination_port;	/* of UDP */
+	bool v2, ipv4;
+	bool stale;		/* the path names an entry that its port no longer has */
+};
+
 /* Header fields all have one type, so that one table can encode and decode them. */
 struct packet {
 	u64 vl, sl, dlid, slid;
@@ -117,12 +130,14 @@ struct packet {
 
 	int port;
 	bool forced_loopback;
+	struct roce_address roce;
 
 	/* Only in a received packet. */
 	unsigned int traits;
-	const u8 *grh;
+	const u8 *grh;		/* or the IP header */
 	size_t wire_length;
 	bool multicast, looped;
+	const struct qp *sender;	/* of RoCE that is looped back */
 };
 
 static inline u32 mtu_bytes(unsigned int code)
@@ -138,6 +153,12 @@ static inline bool lid_is_multicast(u16 lid)
 /* The lengths of these two run from the LRH to the ICRC, whose bytes they leave alone. */
 size_t packet_encode(const struct packet *p, u8 *wire);
 bool packet_decode(struct packet *p, const u8 *wire, size_t len);
+
+/* The pieces that RoCE shares: the GRH, and all from the BTH to the ICRC. */
+void packet_put_grh(const struct packet *p, u8 *wire, size_t payload, u8 next);
+bool packet_take_grh(struct packet *p, const u8 *wire, const u8 *end, u8 next);
+size_t packet_put_transport(const struct packet *p, u8 *wire);
+bool packet_take_transport(struct packet *p, const u8 *wire, size_t len);
 
 /* Both fill in a checksum: the last 4 bytes of len, and the 2 bytes after len. */
 void packet_put_icrc(u8 *wire, size_t len);

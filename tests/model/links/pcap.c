@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Capture files. Wireshark knows InfiniBand packets in ERF records. */
+/* Capture files. ERF records have a type each, so one file holds InfiniBand and Ethernet. */
 #include "port.h"
 
 #define PCAP_NANOSECONDS	0xa1b23c4d
 #define PCAP_LINK_ERF		197
+#define ERF_ETHERNET		2
+#define ERF_ETHERNET_PAD	2	/* bytes before the frame */
 #define ERF_INFINIBAND		21
 #define ERF_VARYING_LENGTH	4
 
@@ -34,24 +36,35 @@ const void *capture_header(size_t *length)
 	return &header;
 }
 
-void capture_packet(struct hca *hca, const u8 *packet, size_t length)
+static void capture(struct hca *hca, u8 type, size_t pad, const u8 *packet, size_t length)
 {
 	u64 now = hca_now(hca), seconds = now / SEC, nanoseconds = now % SEC;
-	size_t stored = sizeof(struct erf_header) + length;
+	size_t stored = sizeof(struct erf_header) + pad + length;
 	struct {
 		struct pcap_record pcap;
 		struct erf_header erf;
-		u8 packet[MAX_PACKET];
+		u8 packet[ERF_ETHERNET_PAD + HCA_MAX_FRAME];
 	} record;
 
 	record.pcap = (struct pcap_record) { seconds, nanoseconds, stored, stored };
 	record.erf = (struct erf_header) {
 		.time = htole64(seconds << 32 | (nanoseconds << 32) / SEC),
-		.type = ERF_INFINIBAND,
+		.type = type,
 		.flags = ERF_VARYING_LENGTH,
 		.record_length = htobe16(stored),
 		.wire_length = htobe16(length),
 	};
-	memcpy(record.packet, packet, length);
+	memset(record.packet, 0, pad);
+	memcpy(record.packet + pad, packet, length);
 	hca->host.capture(hca->host.opaque, &record, sizeof(record.pcap) + stored);
+}
+
+void capture_packet(struct hca *hca, const u8 *packet, size_t length)
+{
+	capture(hca, ERF_INFINIBAND, 0, packet, length);
+}
+
+void capture_frame(struct hca *hca, const u8 *frame, size_t length)
+{
+	capture(hca, ERF_ETHERNET, ERF_ETHERNET_PAD, frame, length);
 }

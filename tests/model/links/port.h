@@ -24,10 +24,13 @@ enum port_count {
 struct port {
 	unsigned int number;
 	const struct link_type *type;
-	bool infiniband;	/* else it is set to Ethernet, and its cable stays dark */
+	bool infiniband;	/* else Ethernet */
+	bool told;		/* its type comes from a SET_PORT, and not from the card */
 	enum port_state state;
 	bool open;		/* between INIT_PORT and CLOSE_PORT */
 	bool disabled;		/* by the subnet manager */
+
+	u32 modes, far_modes;	/* the Ethernet link modes that each end offers */
 
 	u8 mtu_cap, vl_cap, operational_vls;	/* in PortInfo's codes */
 	u8 mtu;			/* the active one, likewise */
@@ -64,6 +67,7 @@ struct ports {
 	struct port port[HCA_MAX_PORTS];
 	u64 vague_events;
 	u64 mad_cost;
+	u64 ethernet_link_delay;	/* milliseconds */
 };
 
 /* Ports count from 1. NULL if the card has no such port. */
@@ -83,6 +87,12 @@ static inline const struct card_port *port_figures(const struct hca *hca, const 
 	return &hca->card.port[port->number - 1];
 }
 
+/* The GUID without its middle two bytes. */
+static inline u64 port_burned_mac(const struct port *port)
+{
+	return port->guids[0] >> 40 << 24 | (port->guids[0] & 0xffffff);
+}
+
 /* port.c */
 
 /* NULL, and a violation, if a command names a port that the card lacks. */
@@ -90,22 +100,29 @@ struct port *port_named(struct hca *hca, const struct command *command, unsigned
 void port_set_state(struct hca *hca, struct port *port, enum port_state state);
 /* Through Down and back to Initialize. */
 void port_restart(struct hca *hca, struct port *port);
-/* Starts or stops the link after a change of open, disabled or infiniband. */
+/* Starts or stops the link after a change of open or disabled. */
 void port_update_signal(struct hca *hca, struct port *port);
 void port_link_changed(struct hca *hca, struct port *port, bool up);
 
 /* cable.c */
 
+enum sensed { SENSED_NOTHING, SENSED_INFINIBAND, SENSED_ETHERNET };
+
 void cable_signal(struct hca *hca, unsigned int port, bool on);
 /* Takes the link down, and lets it come back by itself. */
 void cable_retrain(struct hca *hca, unsigned int port);
 void cable_restart_peer(struct hca *hca, unsigned int port);
-void cable_transmit(struct hca *hca, unsigned int port, const u8 *packet, size_t length);
+/* The far end's answer takes a moment. */
+void cable_ask(struct hca *hca, unsigned int port);
+enum sensed cable_sense(const struct hca *hca, unsigned int port);
+/* A packet or a frame, by the port's type, with its checksums. */
+void cable_transmit(struct hca *hca, unsigned int port, const u8 *data, size_t length);
 void cable_receive(struct hca *hca, unsigned int port, const u8 *frame, size_t length);
 
 /* pcap.c */
 
 const void *capture_header(size_t *length);
 void capture_packet(struct hca *hca, const u8 *packet, size_t length);
+void capture_frame(struct hca *hca, const u8 *frame, size_t length);
 
 #endif

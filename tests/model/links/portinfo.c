@@ -131,6 +131,8 @@ static bool acceptable(const struct card *card, const struct port *port, const u
 	unsigned int state = get(in, INFO_STATE), physical = get(in, INFO_PHYSICAL);
 	unsigned int widths = get(in, INFO_WIDTHS_ENABLED), speeds = get(in, INFO_SPEEDS_ENABLED);
 
+	if (!port->infiniband)
+		return false;
 	if (state > PORT_DOWN && (state == PORT_INIT || state != port->state + 1U))
 		return false;
 	return state <= PORT_ACTIVE && physical <= PHYSICAL_DISABLED &&

@@ -181,6 +181,10 @@ enum mad_status sma_answer(struct hca *hca, const struct mad_request *request)
 		return sl_to_vl(hca, request);
 	case SMP_VL_ARBITRATION:
 		return vl_arbitration(hca, request);
+	case SMP_MODULE_INFO:
+		if (port_figures(hca, request->port)->protocol == PROTOCOL_IB)
+			return MAD_UNSUPPORTED;
+		return sma_module_info(hca, request);
 	case SMP_EXTENDED_PORT_INFO:
 		return sma_extended_port_info(hca, request);
 	default:

@@ -9,6 +9,9 @@
 /* Word 0 of a real card's error buffer after a CQ overrun. */
 #define OVERRUN_ERROR	0x00328f6f
 
+/* The upper part of a time stamp may lag by one while the lower is 0. */
+enum { LAG_NEVER, LAG_AT_ZERO, LAG_ALWAYS };
+
 static u32 cq_size(const struct cq *cq)
 {
 	return 1u << get(cq->context, CQC_LOG_SIZE);
@@ -103,8 +106,11 @@ static void stamp_time(struct hca *hca, u8 *cqe)
 {
 	u64 now = hca_now(hca), mhz = CARD_CLOCK_MHZ;
 	u64 ticks = now / USEC * mhz + now % USEC * mhz / USEC;
+	u64 lag = hca->queues->quirks.timestamp_lag;
 
-	put(cqe, CQE_TIME_HIGH, ticks >> 16);
+	if (lag == LAG_ALWAYS)
+		ticks = roundup(ticks, BIT(16));
+	put(cqe, CQE_TIME_HIGH, (ticks >> 16) - (lag && !(u16)ticks));
 	put(cqe, CQE_TIME_LOW, ticks);
 }
 
@@ -125,7 +131,8 @@ static bool break_cq(struct hca *hca, struct cq *cq, enum cq_status status)
 	return false;
 }
 
-static bool push(struct hca *hca, struct cq *cq, u8 *cqe, bool solicited)
+/* @spare entries must stay free. */
+static bool push(struct hca *hca, struct cq *cq, u8 *cqe, bool solicited, u32 spare)
 {
 	unsigned int arm_state = get(cq->context, CQC_ARM_STATE);
 
@@ -133,7 +140,7 @@ static bool push(struct hca *hca, struct cq *cq, u8 *cqe, bool solicited)
 		return false;
 	if (!read_consumer(cq))
 		return break_cq(hca, cq, CQ_WRITE_FAILED);
-	if (!get(cq->context, CQC_IGNORE_OVERRUN) && unconsumed(cq) >= cq_size(cq) - 1)
+	if (!get(cq->context, CQC_IGNORE_OVERRUN) && unconsumed(cq) >= cq_size(cq) - spare)
 		return break_cq(hca, cq, CQ_OVERRUN);
 	if (get(cq->context, CQC_TIMESTAMPS))
 		stamp_time(hca, cqe);
@@ -156,8 +163,10 @@ static bool push(struct hca *hca, struct cq *cq, u8 *cqe, bool solicited)
 void cq_complete(struct qp *qp, u32 cqn, u8 *cqe, bool solicited)
 {
 	struct cq *cq = object_find(qp->hca, KIND_CQ, cqn);
+	/* mlx4 lets Ethernet frames fill a CQ to its last entry. */
+	u32 spare = !qp->raw || get(cqe, CQE_IS_SEND);
 
-	if (!cq || !push(qp->hca, cq, cqe, solicited || get(cqe, CQE_OPCODE) == CQE_ERROR))
+	if (!cq || !push(qp->hca, cq, cqe, solicited || get(cqe, CQE_OPCODE) == CQE_ERROR, spare))
 		qp_fail(qp, EVENT_QP_FATAL);
 }
 
@@ -465,7 +474,11 @@ static const struct command_type commands[] = {
 
 static void create(struct hca *hca)
 {
+	static const char *const lags[] = { "never", "at-zero", "always", NULL };
+
 	commands_register(hca, commands, ARRAY_SIZE(commands));
+	setting_register_words(hca, "timestamp-lag", &hca->queues->quirks.timestamp_lag, lags,
+			       "a time stamp's upper part lags: never, at-zero, or always");
 	controls_register(hca, controls, ARRAY_SIZE(controls));
 	setting_register(hca, "refuse-query-cq", &hca->queues->quirks.refuse_query_cq, 1,
 			 "there is no QUERY_CQ");

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* UD QPs, multicast, and what QP0 and QP1 receive. */
+#include "ethernet/ethernet.h"
 #include "links/mad.h"
-#include "links/mcg.h"
-#include "queues.h"
 
 #define SPECIAL_QP1		HCA_MAX_PORTS	/* offset in the special block */
 
@@ -14,7 +13,7 @@ static enum cqe_syndrome address(struct qp *qp, const u8 *wqe, struct packet *p)
 	p->port = get(wqe, DATAGRAM_PORT);
 	if (get(wqe, DATAGRAM_PD) != qpc(qp, QPC_PD) || p->port < 1 ||
 	    p->port > (int)limits(qp->hca)->ports ||
-	    (qp->hca->config.check_ud_port && p->port != qp_port(qp)))
+	    (qp->hca->config.check_ud_port && !port_serves(qp->hca, qp_port(qp), p->port)))
 		return SYNDROME_QP_OPERATION;
 	link_address(qp, p, wqe + WQE_ADDRESS_VECTOR, get(wqe, DATAGRAM_SL));
 	p->dest_qp = get(wqe, DATAGRAM_QPN);
@@ -30,7 +29,7 @@ static enum cqe_syndrome build_frame(struct qp *qp, const struct send_wqe *wqe, 
 	bool ip = lso || get(wqe->raw, CTRL_IP_CHECKSUM);
 	bool l4 = lso || get(wqe->raw, CTRL_L4_CHECKSUM);
 	u32 header = lso ? get(wqe->raw, LSO_HEADER_LENGTH) : 0;
-	u32 mss = lso ? get(wqe->raw, LSO_MSS) : wqe->length;
+	u32 mss = lso ? wqe->mss : wqe->length;
 	u32 piece = MIN(mss, wqe->length - index * mss);
 
 	*len = header + piece;
@@ -97,6 +96,16 @@ static void complete(struct qp *qp, const struct packet *p, int pkey_index)
 	receive_complete(qp, cqe, p->solicited);
 }
 
+/* An IPv4 header goes at the end. */
+static void fill_grh_area(struct hca *hca, const struct packet *p, u8 *area)
+{
+	size_t bytes = p->roce.ipv4 ? IPV4_HEADER : GRH_SIZE;
+
+	hca_junk(hca, area, GRH_SIZE);
+	if (p->global)
+		memcpy(area + GRH_SIZE - bytes, p->grh, bytes);
+}
+
 static void deliver(struct qp *qp, const struct packet *p)
 {
 	struct port_counters *counters = &port_of(qp->hca, p->port)->counters;
@@ -118,11 +127,11 @@ static void deliver(struct qp *qp, const struct packet *p)
 		return;
 	}
 	counters_packet(qp, p->wire_length, false);
-	hca_junk(qp->hca, grh, sizeof(grh));
+	fill_grh_area(qp->hca, p, grh);
 	if (GRH_SIZE + p->length > qp->responder.wqe->length)
 		syndrome = SYNDROME_LENGTH;
 	else
-		syndrome = receive_scatter(qp, 0, p->global ? p->grh : grh, GRH_SIZE);
+		syndrome = receive_scatter(qp, 0, grh, GRH_SIZE);
 	if (!syndrome)
 		syndrome = receive_scatter(qp, GRH_SIZE, p->payload, p->length);
 	if (syndrome)
@@ -135,8 +144,31 @@ static struct qp *find_receiver(struct hca *hca, u32 qpn, enum qp_service servic
 {
 	struct qp *qp = object_find(hca, KIND_QP, qpn);
 
-	return qp && qpc(qp, QPC_SERVICE) == service && qp_can_receive(qp) && qp_port(qp) == port ?
-	       qp : NULL;
+	if (!qp || qpc(qp, QPC_SERVICE) != service || !qp_can_receive(qp))
+		return NULL;
+	return port_serves(hca, qp_port(qp), port) ? qp : NULL;
+}
+
+/* In a bond, one port's QP1 serves both. */
+static struct qp *find_special(struct hca *hca, const struct packet *p)
+{
+	u32 first = hca->queues->special_base + p->dest_qp * SPECIAL_QP1;
+
+	if (!hca->queues->special_base)
+		return NULL;
+	return find_receiver(hca, first + p->port - 1, SERVICE_MLX, p->port) ?:
+	       find_receiver(hca, first + HCA_MAX_PORTS - p->port, SERVICE_MLX, p->port);
+}
+
+static size_t find_members(struct hca *hca, const struct packet *p, u32 members[MCG_MAX_MEMBERS])
+{
+	u8 gid[GID_BYTES];
+
+	store64(gid, p->dgid_prefix);
+	store64(gid + sizeof(u64), p->dgid_guid);
+	if (hca->config.steering == STEERING_MANAGED)
+		return rules_find_group(hca, p->port, gid, members);
+	return mcg_lookup(hca, gid, members);
 }
 
 static void receive_multicast(struct hca *hca, const struct packet *p)
@@ -148,19 +180,20 @@ static void receive_multicast(struct hca *hca, const struct packet *p)
 		diag_count(hca, p->port, DIAG_BAD_MULTICAST);
 		return;
 	}
-	count = mcg_lookup(hca, p->grh + GRH_SIZE - GID_BYTES, members);
+	count = find_members(hca, p, members);
 	for (size_t i = 0; i < count; i++) {
 		u32 qpn = members[i] & NUMBER_MASK;
 		struct qp *qp = find_receiver(hca, qpn, SERVICE_UD, p->port);
 
-		if (qp && !(p->looped && members[i] & MEMBER_BLOCK_LOOPBACK && qpn == p->source_qp))
+		if (qp &&
+		    !(p->looped && members[i] & MEMBER_BLOCK_LOOPBACK && qpn == p->source_qp) &&
+		    !source_is_own(qp, p->sender, p->roce.dmac, p->roce.smac))
 			deliver(qp, p);
 	}
 }
 
 void datagram_receive(struct hca *hca, const struct packet *p)
 {
-	u32 special = hca->queues->special_base + p->dest_qp * SPECIAL_QP1 + p->port - 1;
 	struct qp *qp;
 
 	if (p->multicast) {
@@ -173,8 +206,7 @@ void datagram_receive(struct hca *hca, const struct packet *p)
 	if (p->dest_qp > 1)
 		qp = find_receiver(hca, p->dest_qp, SERVICE_UD, p->port);
 	else
-		qp = hca->queues->special_base ? find_receiver(hca, special, SERVICE_MLX,
-							       p->port) : NULL;
+		qp = find_special(hca, p);
 	if (qp)
 		deliver(qp, p);
 	else if (!p->dest_qp)

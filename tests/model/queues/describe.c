@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Traces of what the driver sent, field by field, and the check for reserved bits. */
-#include "queues.h"
+#include "ethernet/ethernet.h"
 
 #define OPCODE(opcode)	(1u << (opcode))
 #define ATOMICS		(OPCODE(WQE_COMPARE_SWAP) | OPCODE(WQE_FETCH_ADD) | \
@@ -125,6 +125,7 @@ static void check_reserved(struct hca *hca, enum object_kind kind, const u8 *con
 	if (kind == KIND_QP) {
 		layout_mask(&path, mask + QPC_PRIMARY);
 		layout_mask(&path, mask + QPC_ALTERNATE);
+		ethernet_mask_context(hca, context, mask);
 	}
 	for (unsigned int at = 0; at < contexts[kind].size; at += sizeof(u32)) {
 		u32 bits = load32(context + at) & ~load32(mask + at);
@@ -140,29 +141,41 @@ void describe_context(struct hca *hca, enum object_kind kind, const struct comma
 {
 	const u8 *context = command->in + (kind == KIND_QP ? QP_MAILBOX_CONTEXT : 0);
 	GString *line = command->notes;
+	u8 plain[QPC_SIZE];
 
 	check_reserved(hca, kind, context, command->in_modifier);
 	if (!tracing(hca))
 		return;
+	if (kind == KIND_QP && get(context, QPC_RSS)) {
+		context = memcpy(plain, context, QPC_SIZE);
+		qp_hide_rss(plain);
+	}
 	g_string_append_printf(line, " number=0x%x", command->in_modifier);
 	layout_describe(&contexts[kind], context, "", line);
 	if (kind == KIND_QP) {
 		g_string_append_printf(line, " mask=0x%" PRIx64, get(command->in, QP_MAILBOX_MASK));
 		layout_describe(&path, context + QPC_PRIMARY, "pri_", line);
 		layout_describe(&path, context + QPC_ALTERNATE, "alt_", line);
+		ethernet_describe_context(hca, command->in + QP_MAILBOX_CONTEXT, line);
 	}
 }
 
-/* Only the kernel's QPs are traced: user space builds the same WQEs under any driver. */
+/*
+ * Only the kernel's QPs are traced: user space builds the same WQEs under any driver. Nothing
+ * tells the kernel's Ethernet QPs from a user's, so all of those are.
+ */
 static GString *begin_line(const struct qp *qp)
 {
-	return tracing(qp->hca) && qpc(qp, QPC_RESERVED_LKEY) ? g_string_new(NULL) : NULL;
+	if (!tracing(qp->hca) || !(qpc(qp, QPC_RESERVED_LKEY) || qp_is_ethernet(qp)))
+		return NULL;
+	return g_string_new(NULL);
 }
 
 static void end_line(const struct qp *qp, const char *kind, GString *line)
 {
-	trace(qp->hca, "work %s qpn=0x%x service=0x%" PRIx64 "%s", kind, qp->object.number,
-	      qpc(qp, QPC_SERVICE), line->str);
+	trace(qp->hca, "work %s%s qpn=0x%x service=0x%" PRIx64 "%s",
+	      qp_is_ethernet(qp) ? "eth_" : "", kind, qp->object.number, qpc(qp, QPC_SERVICE),
+	      line->str);
 	g_string_free(line, true);
 }
 
@@ -203,11 +216,19 @@ void describe_wqe(struct qp *qp, const struct send_wqe *wqe)
 
 	if (!line)
 		return;
+	if (qpc(qp, QPC_SERVICE) == SERVICE_MLX && qp_on_ethernet(qp)) {
+		ethernet_describe_wqe(wqe, line);
+		add_list(line, wqe->sge, wqe->sges);
+		end_line(qp, "wqe", line);
+		return;
+	}
 	layout_describe(qpc(qp, QPC_SERVICE) == SERVICE_MLX ? &mlx : &control, wqe->raw, "", line);
 	if (wqe->syndrome != SYNDROME_QP_OPERATION) {
 		if (qpc(qp, QPC_SERVICE) == SERVICE_UD && wqe->opcode != WQE_NOP) {
 			layout_describe(&vector, wqe->raw + WQE_ADDRESS_VECTOR, "av_", line);
 			layout_describe(&datagram, wqe->raw, "av_", line);
+			if (qp_on_ethernet(qp))
+				ethernet_describe_vector(wqe->raw + WQE_ADDRESS_VECTOR, line);
 		}
 		for (size_t i = 0; i < ARRAY_SIZE(segments); i++)
 			if (segments[i].opcodes & OPCODE(wqe->opcode))
@@ -250,5 +271,7 @@ void describe_mlx_header(struct qp *qp, const struct packet *p)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		g_string_append_printf(line, " %s=0x%" PRIx64, fields[i].name, fields[i].value);
+	if (qp_on_ethernet(qp))
+		ethernet_describe_address(&p->roce, line);
 	end_line(qp, "mlx_header", line);
 }

@@ -1,21 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A QP's way into and out of the adapter: RST2INIT_QP, QUERY_QP and 2RST_QP. */
-#include "links/mcg.h"
-#include "queues.h"
+#include "ethernet/ethernet.h"
 
 static u32 stride_of(const struct qp *qp, unsigned int field)
 {
 	return 1u << (STRIDE_SHIFT + qpc(qp, field));
 }
 
-/* Returns the size of the buffer, in which the ring with the larger stride comes first. */
-static u32 lay_out_rings(struct qp *qp)
+/* In the buffer, the ring with the larger stride comes first. */
+static void lay_out_rings(struct qp *qp)
 {
 	struct ring *sq = &qp->sq.ring, *rq = &qp->rq;
 
 	sq->size = 1u << qpc(qp, QPC_LOG_SQ_SIZE);
 	sq->stride = stride_of(qp, QPC_LOG_SQ_STRIDE);
-	if (!qpc(qp, QPC_USES_SRQ) && qpc(qp, QPC_SERVICE) != SERVICE_XRC) {
+	if (!qpc(qp, QPC_USES_SRQ) && qpc(qp, QPC_SERVICE) != SERVICE_XRC && !qp->rss) {
 		rq->size = 1u << qpc(qp, QPC_LOG_RQ_SIZE);
 		rq->stride = stride_of(qp, QPC_LOG_RQ_STRIDE);
 	}
@@ -23,7 +22,38 @@ static u32 lay_out_rings(struct qp *qp)
 		sq->offset = rq->size * rq->stride;
 	else
 		rq->offset = sq->size * sq->stride;
-	return sq->size * sq->stride + rq->size * rq->stride;
+
+	/* mlx4 gives a QP that only sends the smallest ring, beyond the end of its buffer. */
+	qp->rq_dormant = qp->raw && rq->size == 1 && rq->stride == SEGMENT;
+	if (qp->rq_dormant)
+		rq->size = 0;
+}
+
+static enum status load_buffer(struct qp *qp, struct run *run)
+{
+	struct buffer buffer = {
+		.mtt_high = qpc(qp, QPC_MTT_HIGH),
+		.mtt_low = qpc(qp, QPC_MTT_LOW),
+		.log_page = qpc(qp, QPC_LOG_PAGE),
+		.first_byte = qpc(qp, QPC_PAGE_OFFSET) * QP_OFFSET_UNIT,
+		.bytes = qp->sq.ring.size * qp->sq.ring.stride + qp->rq.size * qp->rq.stride,
+	};
+
+	return run_load_buffer(qp->object.owner, run, &buffer);
+}
+
+bool qp_wake_receive_ring(struct qp *qp)
+{
+	struct run run = {};
+
+	qp->rq_dormant = false;
+	qp->rq.size = 1;
+	qp->rq_broken = load_buffer(qp, &run);
+	if (qp->rq_broken)
+		qp_fail(qp, EVENT_QP_FATAL);
+	else
+		run_move(&qp->object.run, &run);
+	return !qp->rq_broken;
 }
 
 static u32 special_index(const struct qp *qp)
@@ -81,7 +111,7 @@ static void check_privileges(struct qp *qp)
 {
 	struct hca *hca = qp->hca;
 
-	if (qpc(qp, QPC_SERVICE) == SERVICE_MLX) {
+	if (qpc(qp, QPC_SERVICE) == SERVICE_MLX && !qp->raw) {
 		hca->queues->driver_uar = qpc(qp, QPC_UAR);
 		hca->queues->driver_uar_known = true;
 	}
@@ -95,24 +125,22 @@ static void check_privileges(struct qp *qp)
 
 static enum status set_up(struct qp *qp)
 {
-	struct buffer buffer = {
-		.mtt_high = qpc(qp, QPC_MTT_HIGH),
-		.mtt_low = qpc(qp, QPC_MTT_LOW),
-		.log_page = qpc(qp, QPC_LOG_PAGE),
-		.first_byte = qpc(qp, QPC_PAGE_OFFSET) * QP_OFFSET_UNIT,
-		.bytes = lay_out_rings(qp),
-	};
-	const char *fault = find_fault(qp);
 	u32 qpn = qp->object.number;
+	const char *fault;
 
+	qp->raw = qpc(qp, QPC_SERVICE) == SERVICE_MLX && special_index(qp) >= SPECIAL_QPS;
+	lay_out_rings(qp);
+	fault = find_fault(qp);
 	if (fault)
 		return queue_refuse(qp->hca, STATUS_BAD_PARAMETER, RULE_BAD_CONTEXT,
 				    "QP %#x has %s", qpn,
 				    fault);
-	if (qpc(qp, QPC_SERVICE) == SERVICE_MLX && special_index(qp) >= SPECIAL_QPS)
+	if (qp->raw && !card_can_run_ethernet(&qp->hca->card))
 		return queue_refuse(qp->hca, STATUS_BAD_PARAMETER, RULE_SPECIAL_QP,
 				    "QP %#x has the MLX service outside the special block", qpn);
-	if (qpc(qp, QPC_MIGRATION) != MIGRATION_MIGRATED)
+	if (!ethernet_check_new_qp(qp))
+		return STATUS_BAD_PARAMETER;
+	if (qpc(qp, QPC_MIGRATION) != MIGRATION_MIGRATED && !qp->raw)
 		queue_violation(qp->hca, RULE_MIGRATION_STATE, "QP %#x does not start as migrated",
 				qpn);
 	if (qpc(qp, QPC_USES_SRQ) && !qpc(qp, QPC_NO_CREDITS))
@@ -120,7 +148,7 @@ static enum status set_up(struct qp *qp)
 				qpn);
 	object_check_xrcd(qp->hca, qpc(qp, QPC_XRCD));
 	check_privileges(qp);
-	return run_load_buffer(qp->object.owner, &qp->object.run, &buffer);
+	return load_buffer(qp, &qp->object.run);
 }
 
 static void hold_queues(struct qp *qp, int change)
@@ -154,12 +182,14 @@ static enum status qp_create(struct hca *hca, struct command *command)
 	qp_take_initial_fields(qp, command->in + QP_MAILBOX_CONTEXT);
 	status = set_up(qp);
 	if (status) {
+		g_free(qp->rss);
 		g_free(qp);
 		return status;
 	}
 	sq_check_initialised(qp);
 	hold_queues(qp, 1);
 	mcg_qp_created(hca, qp->object.number);
+	steering_qp_created(qp);
 	object_add(&qp->object);
 	return STATUS_OK;
 }
@@ -178,6 +208,10 @@ static void output_context(struct qp *qp, struct command *command)
 	if (!qp->has_primary)
 		put(mailbox + QP_MAILBOX_CONTEXT, PRIMARY(PATH_SCHEDULE),
 		    qp->hca->queues->quirks.unset_schedule);
+	if (qp->rss) {
+		hca_junk(qp->hca, mailbox + QP_MAILBOX_CONTEXT, QPC_SIZE);
+		put(mailbox + QP_MAILBOX_CONTEXT, QPC_STATE, qpc(qp, QPC_STATE));
+	}
 	object_output(qp->hca, command, mailbox, sizeof(mailbox));
 }
 
@@ -210,6 +244,8 @@ void qp_free_parts(struct qp *qp)
 	g_free(qp->responder.wqe);
 	g_free(qp->sq.pushed);
 	g_free(qp->sq.prefetch);
+	g_free(qp->sq.inner_blocks);
+	g_free(qp->rss);
 }
 
 static enum status qp_reset(struct hca *hca, struct command *command)
@@ -231,6 +267,7 @@ static enum status qp_reset(struct hca *hca, struct command *command)
 	if (command->out_address)
 		output_context(qp, command);
 	doorbell_forget(hca, qp);
+	steering_qp_reset(qp);
 	hold_queues(qp, -1);
 	object_remove(&qp->object);
 	return STATUS_OK;

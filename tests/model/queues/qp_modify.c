@@ -3,7 +3,7 @@
  * QP transitions. Each takes some fields always and others by the mask, and
  * leaves the rest of the mailbox alone: a driver may pass anything there.
  */
-#include "queues.h"
+#include "ethernet/ethernet.h"
 
 /* Groups of fields that no mask bit selects. */
 #define TAKE_AT_INIT	(1u << 28)
@@ -21,22 +21,30 @@
 
 static const struct {
 	u32 option;
-	unsigned int fields[25];
+	unsigned int fields[27];
 } groups[] = {
 	{ TAKE_AT_INIT, {
 		QPC_SERVICE, QPC_PD, QPC_UAR, QPC_SEND_CQ, QPC_RECEIVE_CQ, QPC_USES_SRQ, QPC_SRQN,
 		QPC_LOG_RQ_SIZE, QPC_LOG_RQ_STRIDE, QPC_LOG_SQ_SIZE, QPC_LOG_SQ_STRIDE,
 		QPC_LOG_PAGE, QPC_MTT_HIGH, QPC_MTT_LOW, QPC_PAGE_OFFSET, QPC_RECORD, QPC_XRCD,
 		QPC_NO_PREFETCH, QPC_RESERVED_LKEY, QPC_FAST_REGISTER, QPC_INLINE_SCATTER,
-		QPC_NO_CREDITS,
+		QPC_NO_CREDITS, QPC_RSS, QPC_TUNNEL_MODE, QPC_KEEP_TAG, QPC_KEEP_FCS,
 	} },
-	{ TAKE_AT_RTR, { QPC_MTU, QPC_LOG_MESSAGE, QPC_PEER, QPC_RECEIVE_PSN } },
-	{ TAKE_AT_RTS, { QPC_SEND_PSN, QPC_ACK_FREQUENCY } },
+	{ TAKE_AT_RTR, {
+		QPC_MTU, QPC_LOG_MESSAGE, QPC_PEER, QPC_RECEIVE_PSN, QPC_ROCE_MODE, QPC_FIXED_PORT,
+		QPC_RATE_UNIT, QPC_RATE_VALUE,
+	} },
+	{ TAKE_AT_RTS, { QPC_SEND_PSN, QPC_ACK_FREQUENCY, QPC_ROCE_ENTROPY } },
 	{ OPT_PRIMARY, {
 		PRIMARY(PATH_FORCE_LOOPBACK), PRIMARY(PATH_GRH), PRIMARY(PATH_SOURCE_BITS),
 		PRIMARY(PATH_DLID), PRIMARY(PATH_GID_INDEX), PRIMARY(PATH_RATE),
 		PRIMARY(PATH_HOP_LIMIT), PRIMARY(PATH_TRAFFIC_CLASS), PRIMARY(PATH_FLOW_LABEL),
-		PRIMARY(PATH_DGID_HIGH), PRIMARY(PATH_DGID_LOW),
+		PRIMARY(PATH_DGID_HIGH), PRIMARY(PATH_DGID_LOW), PRIMARY(PATH_LINK_TYPE),
+		PRIMARY(PATH_CVLAN), PRIMARY(PATH_SVLAN), PRIMARY(PATH_CHECK_MULTICAST),
+		PRIMARY(PATH_CHECK_UNICAST), PRIMARY(PATH_CHECK_BY_COUNTER),
+		PRIMARY(PATH_BLOCK_SENDS), PRIMARY(PATH_BLOCK_RECEIVES), PRIMARY(PATH_VLAN_INDEX),
+		PRIMARY(PATH_KEEP_SMAC), PRIMARY(PATH_FORCE_PRIORITY), PRIMARY(PATH_FORCE_VLAN),
+		PRIMARY(PATH_DMAC),
 	} },
 	{ OPT_READ, { QPC_READ } },
 	{ OPT_WRITE, { QPC_WRITE } },
@@ -52,6 +60,7 @@ static const struct {
 	{ OPT_TIMEOUT, { PRIMARY(PATH_TIMEOUT) } },
 	{ OPT_SCHEDULE, { PRIMARY(PATH_SCHEDULE) } },
 	{ OPT_COUNTER_SET, { PRIMARY(PATH_COUNTER_SET) } },
+	{ OPT_STRIPPING, { QPC_KEEP_TAG } },
 };
 
 static const struct transition {
@@ -62,7 +71,7 @@ static const struct transition {
 	[CMD_INIT2RTR_QP] = {
 		QP_INIT, QP_RTR,
 		TAKE_AT_RTR | OPT_PRIMARY | OPT_SCHEDULE | OPT_RESPONDER_DEPTH | OPT_RNR_TIMER,
-		OPT_ALTERNATE | OPT_AT_INIT | OPT_COUNTER_SET,
+		OPT_ALTERNATE | OPT_AT_INIT | OPT_COUNTER_SET | OPT_STRIPPING,
 	},
 	[CMD_RTR2RTS_QP] = {
 		QP_RTR, QP_RTS, TAKE_AT_RTS | OPT_RETRIES | OPT_REQUESTER_DEPTH, OPT_AT_RTS,
@@ -91,9 +100,39 @@ static void take_fields(u8 *context, const u8 *given, u32 taken)
 		memcpy(context + QPC_ALTERNATE, given + QPC_ALTERNATE, PATH_SIZE);
 }
 
+/* An RSS context lies over other fields, which must not be taken for what they seem. */
+void qp_hide_rss(u8 *context)
+{
+	memset(context + RSS_START, 0, RSS_END - RSS_START);
+}
+
+static void take_given(const struct qp *qp, u8 *context, const u8 *given, u32 taken)
+{
+	u8 copy[QPC_SIZE];
+
+	memcpy(copy, given, QPC_SIZE);
+	if (qp->rss)
+		qp_hide_rss(copy);
+	take_fields(context, copy, taken);
+}
+
+/* The options that a transition takes. mlx4_en sends no mask, and its counter sets do count. */
+static u32 options_taken(const struct qp *qp, const struct transition *step, const u8 *mailbox)
+{
+	u32 taken = step->always | (step->by_mask & get(mailbox, QP_MAILBOX_MASK));
+
+	if (!qp->raw)
+		return taken & ~OPT_STRIPPING;
+	if (taken & TAKE_AT_RTR && get(mailbox + QP_MAILBOX_CONTEXT, QPC_MTU) == MTU_ETHERNET)
+		taken |= OPT_COUNTER_SET;
+	return taken;
+}
+
 void qp_take_initial_fields(struct qp *qp, const u8 *given)
 {
-	take_fields(qp->context, given, TAKE_AT_INIT | OPT_AT_INIT | OPT_MIGRATION);
+	if (get(given, QPC_RSS))
+		qp->rss = g_memdup2(given, QPC_SIZE);
+	take_given(qp, qp->context, given, TAKE_AT_INIT | OPT_AT_INIT | OPT_MIGRATION);
 	put(qp->context, QPC_STATE, QP_INIT);
 	put(qp->context, QPC_QPN, qp->object.number);
 	put(qp->context, PRIMARY(PATH_COUNTER_SET), MAX_COUNTER_SETS - 1);
@@ -106,7 +145,8 @@ static bool path_good(struct qp *qp, const u8 *path)
 	bool form_good = qp_is_qp0(qp) ? schedule == SCHEDULE_QP0 :
 					 (schedule & SCHEDULE_DATA) == SCHEDULE_DATA;
 
-	if (qpc(qp, QPC_SERVICE) == SERVICE_MLX && port != qp->object.number % HCA_MAX_PORTS)
+	if (qpc(qp, QPC_SERVICE) == SERVICE_MLX && !qp->raw &&
+	    port != qp->object.number % HCA_MAX_PORTS)
 		form_good = false;
 	if (!form_good)
 		queue_violation(qp->hca, RULE_SCHEDULE_QUEUE, "QP %#x has schedule queue %#" PRIx64,
@@ -120,7 +160,7 @@ static bool path_good(struct qp *qp, const u8 *path)
 
 static const char *find_fault(struct qp *qp, const u8 *context, u32 taken)
 {
-	if (taken & TAKE_AT_RTR &&
+	if (taken & TAKE_AT_RTR && !(qp->raw && get(context, QPC_MTU) == MTU_ETHERNET) &&
 	    (get(context, QPC_MTU) < MTU_SMALLEST || get(context, QPC_MTU) > MTU_LARGEST))
 		return "an unknown MTU code";
 	if (get(context, QPC_LOG_REQUESTER_DEPTH) > limits(qp->hca)->log_requester_reads)
@@ -171,14 +211,16 @@ static enum status transit(struct qp *qp, const struct command *command)
 		return STATUS_BAD_QP_STATE;
 	memcpy(context, qp->context, QPC_SIZE);
 	if (step->by_mask) {
-		taken = step->always | (step->by_mask & get(command->in, QP_MAILBOX_MASK));
-		take_fields(context, command->in + QP_MAILBOX_CONTEXT, taken);
+		taken = options_taken(qp, step, command->in);
+		take_given(qp, context, command->in + QP_MAILBOX_CONTEXT, taken);
 	}
 	fault = find_fault(qp, context, taken);
 	if (fault)
 		return queue_refuse(qp->hca, STATUS_BAD_PARAMETER, RULE_BAD_CONTEXT,
 				    "QP %#x has %s",
 				    qp->object.number, fault);
+	if (!ethernet_check_transition(qp, context, taken))
+		return STATUS_BAD_PARAMETER;
 
 	memcpy(qp->context, context, QPC_SIZE);
 	put(qp->context, QPC_STATE, step->to);
@@ -186,7 +228,7 @@ static enum status transit(struct qp *qp, const struct command *command)
 		qp->has_primary = true;
 	if (taken & OPT_ALTERNATE && !qp_is_datagram(qp))
 		qp->has_alternate = true;
-	if (taken & OPT_MIGRATION)
+	if (taken & OPT_MIGRATION && !qp->raw)
 		follow_migration_state(qp, migration);
 	if (taken & TAKE_AT_RTS)
 		requester_start(qp);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The scheduler, which shares the adapter's time among the QPs that have work. */
-#include "queues.h"
+#include "ethernet/ethernet.h"
 
 /* A step is one packet, or one WQE. */
 #define STEPS_PER_RUN	256
@@ -11,8 +11,12 @@
 /* False when the QP has nothing to do until a doorbell, a packet or a timer. */
 static bool step(struct qp *qp)
 {
-	bool answered = answer_step(qp);
+	bool answered;
 
+	if (qp_on_ethernet(qp) && qp_can_receive(qp) && qpc(qp, QPC_STATE) != QP_SQE &&
+	    pause_blocks(qp))
+		return false;
+	answered = answer_step(qp);
 	switch (qpc(qp, QPC_STATE)) {
 	case QP_RTS:
 	case QP_DRAINING:

@@ -92,6 +92,7 @@ struct send_wqe {
 	bool started;
 	u64 length;
 	u32 psn, packets;
+	u32 mss;		/* of a large send */
 	unsigned int sges;
 	struct sge sge[MAX_WQE_BYTES / SEGMENT];
 	u8 raw[MAX_WQE_BYTES + SEGMENT];
@@ -100,6 +101,7 @@ struct send_wqe {
 struct receive_wqe {
 	u32 pd, cqn, srqn;
 	u16 counter;
+	u16 posted;		/* in its QP's ring when it was taken, itself included */
 	bool holds_message;	/* by inline scatter */
 	u64 length;
 	unsigned int sges;
@@ -117,6 +119,7 @@ struct send_queue {
 	bool rung, ever_rung;
 	u8 *pushed;		/* BlueFlame's copy of WQE next, or NULL */
 	struct prefetch *prefetch;
+	u32 *inner_blocks;	/* by slot: a checksum if it was last inside a WQE, else 0 */
 
 	TAILQ_HEAD(, send_wqe) wqes;	/* fetched and not complete */
 };
@@ -171,6 +174,10 @@ struct qp {
 	struct send_queue sq;
 	struct ring rq;		/* size 0 if there is none */
 	bool rq_broken;		/* its ring or record could not be used */
+	bool raw;		/* of the MLX service, and not one of the special QPs */
+	bool rq_dormant;	/* its ring may not exist; it has none until a frame comes */
+	bool stalled;		/* by hca-ctl */
+	u8 *rss;		/* the context that made it an RSS QP, or NULL */
 	struct requester requester;
 	struct responder responder;
 
@@ -188,7 +195,7 @@ struct counter_set {
 /* What a real card may do where no known driver has tried. A refusal is no violation. */
 struct queue_quirks {
 	u64 refuse_query_cq, refuse_cq_move, refuse_overrun_cq, refuse_srq_domain;
-	u64 unset_schedule;
+	u64 unset_schedule, timestamp_lag;
 };
 
 struct queue_stats {
@@ -444,10 +451,12 @@ void receive_fail(struct qp *qp, enum cqe_syndrome syndrome);
 
 /* qp.c */
 bool qp_is_qp0(const struct qp *qp);
+bool qp_wake_receive_ring(struct qp *qp);
 void qp_free_parts(struct qp *qp);
 
 /* qp_modify.c */
 void qp_take_initial_fields(struct qp *qp, const u8 *given);
+void qp_hide_rss(u8 *context);
 void qp_migrate(struct qp *qp);
 
 /* qp_error.c */

@@ -23,6 +23,7 @@ void receive_parse(struct receive_wqe *wqe, const u8 *list, size_t len)
 	const u8 *end = list + len;
 
 	wqe->holds_message = false;
+	wqe->posted = 0;
 	wqe->sges = 0;
 	wqe->length = 0;
 	for (; list < end && get(list, DATA_KEY) != KEY_END_OF_LIST; list += SEGMENT) {
@@ -49,6 +50,7 @@ static bool take_from_ring(struct qp *qp, struct receive_wqe *wqe)
 		return false;
 	receive_parse(wqe, raw, qp->rq.stride);
 	wqe->counter = taken;
+	wqe->posted = posted;
 	wqe->pd = qpc(qp, QPC_PD);
 	wqe->srqn = 0;
 	put(qp->context, QPC_RQ_COUNTER, taken + 1);

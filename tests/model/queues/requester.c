@@ -90,7 +90,7 @@ static enum cqe_syndrome start(struct qp *qp, struct send_wqe *wqe)
 		done = key_invalidate(qp_authority(qp), get(wqe->raw, INVALIDATE_KEY), false);
 		break;
 	case WQE_LSO:
-		wqe->packets = packets_for(wqe->length, get(wqe->raw, LSO_MSS));
+		wqe->packets = packets_for(wqe->length, wqe->mss);
 		return check_keys(qp, wqe);
 	default:
 		wqe->packets = qp_is_datagram(qp) || wqe_is_atomic(wqe) ? 1 :

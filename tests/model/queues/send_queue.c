@@ -41,14 +41,14 @@ void sq_check_initialised(struct qp *qp)
 {
 	u8 word[4];
 
-	/* An XRC target's ring is never used, and may be all zeros. */
-	if (qpc(qp, QPC_SERVICE) == SERVICE_XRC)
+	/* The ring of an XRC target or of a work queue is never used, and may be all zeros. */
+	if (qpc(qp, QPC_SERVICE) == SERVICE_XRC || (qp->raw && qp->sq.ring.size == 1))
 		return;
 	for (u32 slot = 0; slot < qp->sq.ring.size; slot++) {
 		if (!read_ring(qp, slot, word, sizeof(word)))
 			return;
 		if (!get(word, CTRL_OWNER)) {
-			queue_violation(qp->hca, RULE_OWNER_BITS,
+			queue_violation(qp->hca, qp->raw ? RULE_ZEROED_RING : RULE_OWNER_BITS,
 					"slot %u of QP %#x starts out valid",
 					slot, qp->object.number);
 			return;
@@ -140,7 +140,7 @@ static void check_placement(struct qp *qp, const struct send_wqe *wqe)
 	const struct send_queue *sq = &qp->sq;
 	u32 headroom = qpc(qp, QPC_NO_PREFETCH) ? 1 : PREFETCH_BYTES / sq->ring.stride + 1;
 
-	if (wqe->blocks > 1)
+	if (wqe->blocks > 1 && !qp->raw)
 		queue_violation(qp->hca, RULE_OVER_STRIDE,
 				"WQE %u of QP %#x is larger than the stride",
 				wqe->number, qp->object.number);
@@ -148,6 +148,24 @@ static void check_placement(struct qp *qp, const struct send_wqe *wqe)
 		queue_violation(qp->hca, RULE_HEADROOM,
 				"QP %#x has %u WQEs outstanding in a ring of %u",
 				qp->object.number, sq->next - sq->released, sq->ring.size);
+}
+
+/* The inside of an old WQE is taken for a control segment unless software has stamped it. */
+static void check_not_inner_block(struct qp *qp, const struct send_wqe *wqe)
+{
+	struct send_queue *sq = &qp->sq;
+	u32 mask = sq->ring.size - 1;
+
+	if (!sq->inner_blocks)
+		sq->inner_blocks = g_new0(u32, sq->ring.size);
+	if (sq->inner_blocks[wqe->number & mask] == hca_checksum(qp->hca, wqe->raw, SEGMENT))
+		queue_violation(qp->hca, RULE_STALE_BLOCK,
+				"WQE %u of QP %#x is an unstamped block of the lap before",
+				wqe->number, qp->object.number);
+	sq->inner_blocks[wqe->number & mask] = 0;
+	for (u32 block = 1; block < wqe->blocks; block++)
+		sq->inner_blocks[(wqe->number + block) & mask] =
+			hca_checksum(qp->hca, wqe->raw + block * sq->ring.stride, SEGMENT);
 }
 
 static struct send_wqe *read_wqe(struct qp *qp)
@@ -192,6 +210,8 @@ struct send_wqe *sq_fetch(struct qp *qp)
 	use_prefetched(qp, wqe);
 	sq->next += wqe->blocks;
 	check_placement(qp, wqe);
+	if (qp->raw)
+		check_not_inner_block(qp, wqe);
 	wqe->syndrome = wqe_parse(qp, wqe);
 	describe_wqe(qp, wqe);
 	TAILQ_INSERT_TAIL(&sq->wqes, wqe, link);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Parsing of send WQEs: what may be posted where, and the list of data segments. */
-#include "queues.h"
+#include "ethernet/ethernet.h"
 
 #define ON_RC		(1 << SERVICE_RC)
 #define ON_UD		(1 << SERVICE_UD)
@@ -9,6 +9,8 @@
 #define ON_ANY		(ON_CONNECTED | ON_UD | 1 << SERVICE_MLX)
 
 #define SHORT_LSO_HEADER	64
+/* mlx4 goes beyond what the card reports, to just under half of this. */
+#define MAX_ETHERNET_LSO	BIT(20)
 
 static const struct shape {
 	unsigned int services;
@@ -102,9 +104,9 @@ static enum cqe_syndrome check_length(const struct qp *qp, const struct send_wqe
 	unsigned int log_limit = MIN(qpc(qp, QPC_LOG_MESSAGE), limits(qp->hca)->log_message);
 
 	if (qpc(qp, QPC_SERVICE) == SERVICE_MLX)
-		return SYNDROME_NONE;
+		return wqe->mss && wqe->length > MAX_ETHERNET_LSO ? SYNDROME_LENGTH : SYNDROME_NONE;
 	if (wqe->opcode == WQE_LSO) {
-		if (get(wqe->raw, LSO_MSS) + get(wqe->raw, LSO_HEADER_LENGTH) > qp_mtu(qp))
+		if (wqe->mss + get(wqe->raw, LSO_HEADER_LENGTH) > qp_mtu(qp))
 			return SYNDROME_LENGTH;
 		log_limit = MIN(log_limit, limits(qp->hca)->log_lso);
 	} else if (qp_is_datagram(qp) && wqe->length > qp_mtu(qp)) {
@@ -113,6 +115,29 @@ static enum cqe_syndrome check_length(const struct qp *qp, const struct send_wqe
 	if (wqe->length > 1ull << log_limit || (wqe_is_atomic(wqe) && wqe->length < ATOMIC_SIZE))
 		return SYNDROME_LENGTH;
 	return SYNDROME_NONE;
+}
+
+/* Returns where the data segments start, or 0. */
+static size_t parse_lso(struct qp *qp, struct send_wqe *wqe)
+{
+	bool frames = qpc(qp, QPC_SERVICE) == SERVICE_MLX;
+	size_t at = frames ? FRAME_LSO_SEGMENT : WQE_DATAGRAM_END;
+	size_t header = frames ? get(wqe->raw, FRAME_LSO_HEADER_LENGTH) :
+				 get(wqe->raw, LSO_HEADER_LENGTH);
+	size_t end = roundup(at + INLINE_HEADER + header, SEGMENT);
+
+	wqe->mss = frames ? get(wqe->raw, FRAME_LSO_MSS) : get(wqe->raw, LSO_MSS);
+	if (!limits(qp->hca)->log_lso || !wqe->mss || end > wqe->size ||
+	    (header > SHORT_LSO_HEADER && lacks(qp->hca, CAP_LONG_LSO_HEADERS)))
+		return 0;
+	check_within_chunk(qp, wqe, at, header);
+	return end;
+}
+
+static bool may_be_posted(const struct qp *qp, const struct send_wqe *wqe)
+{
+	return shapes[wqe->opcode].services >> qpc(qp, QPC_SERVICE) & 1 ||
+	       (wqe->opcode == WQE_LSO && qp_is_ethernet(qp));
 }
 
 enum cqe_syndrome wqe_parse(struct qp *qp, struct send_wqe *wqe)
@@ -124,7 +149,7 @@ enum cqe_syndrome wqe_parse(struct qp *qp, struct send_wqe *wqe)
 
 	if (qpc(qp, QPC_SERVICE) == SERVICE_UD && shape->has_data)
 		at += WQE_DATAGRAM_END - SEGMENT;
-	if (!(shape->services >> qpc(qp, QPC_SERVICE) & 1) || wqe->size < at ||
+	if (!may_be_posted(qp, wqe) || wqe->size < at ||
 	    wqe->size > card->send_wqe_bytes || shape->flags & ~card->flags ||
 	    shape->memory_flags & ~card->memory_flags ||
 	    (wqe->opcode == WQE_READ && wqe->size > MAX_READ_WQE_BYTES) ||
@@ -134,12 +159,9 @@ enum cqe_syndrome wqe_parse(struct qp *qp, struct send_wqe *wqe)
 	if (!shape->has_data)
 		return SYNDROME_NONE;
 	if (wqe->opcode == WQE_LSO) {
-		at = roundup(WQE_LSO_HEADER + get(wqe->raw, LSO_HEADER_LENGTH), SEGMENT);
-		if (!card->log_lso || !get(wqe->raw, LSO_MSS) || at > wqe->size ||
-		    (get(wqe->raw, LSO_HEADER_LENGTH) > SHORT_LSO_HEADER &&
-		     lacks(qp->hca, CAP_LONG_LSO_HEADERS)))
+		at = parse_lso(qp, wqe);
+		if (!at)
 			return SYNDROME_QP_OPERATION;
-		check_within_chunk(qp, wqe, WQE_DATAGRAM_END, get(wqe->raw, LSO_HEADER_LENGTH));
 	}
 	syndrome = parse_data(qp, wqe, at);
 	return syndrome ? syndrome : check_length(qp, wqe);

@@ -124,6 +124,12 @@ static void transmit(void *opaque, unsigned int port, const void *frame, size_t 
 
 	if (*kind == HCA_FRAME_PACKET && !note_packet(rig, port, kind + 1, length - 1))
 		return;
+	if (*kind == HCA_FRAME_ETHERNET) {
+		g_ptr_array_add(rig->frames,
+				g_byte_array_append(g_byte_array_new(), kind + 1, length - 1));
+		if (rig->cut[port - 1])
+			return;
+	}
 	if (rig->peer && rig->peer->hca)
 		hca_api.receive(rig->peer->hca, port, frame, length);
 }
@@ -170,6 +176,7 @@ static struct rig *empty_rig(void)
 	rig->violations = g_ptr_array_new_with_free_func(g_free);
 	rig->trace = g_string_new(NULL);
 	rig->capture = g_byte_array_new();
+	rig->frames = g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
 	rig->inbox = rig_alloc(PAGE);
 	rig->outbox = rig_alloc(PAGE);
 	return rig;
@@ -330,6 +337,7 @@ static int tear_down(void **state)
 		g_ptr_array_unref(rig->violations);
 		g_string_free(rig->trace, true);
 		g_byte_array_unref(rig->capture);
+		g_ptr_array_unref(rig->frames);
 	}
 	g_ptr_array_unref(rigs);
 	g_hash_table_destroy(revoked);

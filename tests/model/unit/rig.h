@@ -45,6 +45,9 @@ enum {
 	SET_PORT = 0x00c, MAP_EQ = 0x012, SW2HW_EQ = 0x013, HW2SW_EQ = 0x014, QUERY_EQ = 0x015,
 	MAD_IFC = 0x024, READ_MCG = 0x025, WRITE_MCG = 0x026, MGID_HASH = 0x027,
 	DIAG_RPRT = 0x030, NOP = 0x031, CONFIG_DEV = 0x03a, QUERY_PORT = 0x043,
+	MOD_STAT_CFG = 0x034, ACCESS_REG = 0x03b, SET_VLAN_FLTR = 0x047, SET_MCAST_FLTR = 0x048,
+	DUMP_ETH_STATS = 0x049, SENSE_PORT = 0x04d, HEALTH_CHECK = 0x050, PORT_MAP = 0x05c,
+	UPDATE_QP = 0x061, FLOW_ATTACH = 0x065, FLOW_DETACH = 0x066,
 	QUERY_FUNC = 0x056, GET_OP_REQ = 0x059, SET_NODE = 0x05a, MAD_DEMUX = 0x203,
 	RUN_FW = 0xff6, UNMAP_ICM = 0xff9, MAP_ICM = 0xffa, UNMAP_ICM_AUX = 0xffb,
 	MAP_ICM_AUX = 0xffc, SET_ICM_SIZE = 0xffd, UNMAP_FA = 0xffe, MAP_FA = 0xfff,
@@ -85,6 +88,7 @@ struct rig {
 	u8 opcodes[8];		/* of the first packets */
 	u8 last_packet[MAX_PACKET];
 	size_t last_len;
+	GPtrArray *frames;	/* the Ethernet frames sent, as GByteArrays with their FCS */
 
 	/* The driver. */
 	bool toggle;

@@ -37,8 +37,7 @@ TEST(each_card_loaded_from_its_own_answers_gives_them_again)
 		assert_string_equal(first.pci_id, second.pci_id);
 		assert_memory_equal(first.answer, second.answer, sizeof(first.answer));
 		assert_string_equal(rig_control(copy, "settings"), settings);
-		/* All but the first have the RoCE flag. */
-		assert_string_equal(rig_control(copy, "dropped"), i ? "Ethernet\n" : "");
+		assert_string_equal(rig_control(copy, "dropped"), "");
 	}
 }
 
@@ -226,16 +225,42 @@ TEST(what_cannot_be_modelled_is_dropped_and_named)
 	struct rig *rig;
 
 	put(report.answer[FW], FIELD64(0x40), 0x800);
-	put(report.answer[DEV], FLAG(0x74, 15), 1);
+	put(report.answer[DEV], FLAG(0x74, 31), 1);
 	put(report.answer[DEV], FIELD(0x1c, 3, 0), 10);
 	rig = rig_run_firmware(rig_fresh(with(report, PORT_2, FIELD(0, 25, 24), 2)));
 	assert_string_equal(rig_control(rig, "dropped"),
-			    "log_eqs=0xa (now 0x9), device-managed steering, SR-IOV, Ethernet\n");
+			    "log_eqs=0xa (now 0x9), steering of IPoIB, SR-IOV\n");
 	assert_string_equal(rig_control(rig, "get port2"), "eth\n");
 	report = report_of(rig);
 	assert_int_equal(get(report.answer[FW], FIELD64(0x40)), 0);
 	assert_int_equal(get(report.answer[DEV], FIELD32(0x74)), 0);
 	assert_int_equal(get(report.answer[DEV], FIELD(0x1c, 3, 0)), 9);
+}
+
+TEST(a_card_with_only_ethernet_loads_with_its_own_figures)
+{
+	struct report report = built_in("card=cx2,port1=eth,port2=eth");
+	struct rig *rig;
+
+	report.pci_id = "15b3:6750";
+	/* No InfiniBand MTU, width or VL; an MTU of 4000, and four MACs. */
+	store32(report.answer[PORT_1], 0x02000fa0);
+	store32(report.answer[PORT_1] + 4, 0x00000077);
+	store32(report.answer[PORT_1] + 8, 0x00007200);
+	rig = rig_open(with(report, DEV, FLAG(0x34, 31), 1));
+	assert_string_equal(rig_control(rig, "dropped"), "");
+
+	store64(rig_inbox(rig), BIT(32) | 4026);
+	assert_ok(rig_command(rig, SET_PORT, 1, 1, rig->inbox, 0));
+	store64(rig_inbox(rig), BIT(32) | 4027);
+	assert_refused(rig, rig_command(rig, SET_PORT, 1, 1, rig->inbox, 0),
+		       "ethernet.10-port-value");
+	store64(rig_inbox(rig) + 4 * 8, BIT(63) | 1);
+	assert_refused(rig, rig_command(rig, SET_PORT, 1, 0x201, rig->inbox, 0),
+		       "ethernet.10-port-value");
+	assert_ok(rig_command(rig, SET_PORT, 1, 0x202, rig->inbox, 0));
+	store32(rig_inbox(rig), 7);
+	assert_ok(rig_command(rig, SET_PORT, 4, 1, rig->inbox, 0));
 }
 
 TEST(an_impossible_card_is_refused_with_the_reason)
@@ -262,8 +287,8 @@ TEST(an_impossible_card_is_refused_with_the_reason)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		assert_contains(rig_refusal(options_of(edited(report, cases[i].edit))),
 				cases[i].reason);
-	assert_contains(rig_refusal(options_of(built_in("port1=eth,port2=eth"))),
-			"no port can run");
+	assert_contains(rig_refusal(with(built_in("port1=eth"), PORT_1, FIELD(0, 15, 0), 1499)),
+			"the Ethernet MTU is below 1500");
 	assert_contains(rig_refusal("pci_id=15b3:1004"), "15b3:1004 is no ConnectX");
 	assert_contains(rig_refusal("QUERY_FW=00"), "pci_id");
 	assert_contains(rig_refusal("pci_id=15b3:1003"), "QUERY_DEV_CAP: it is missing");

@@ -89,13 +89,15 @@ TEST(broken_chains_and_entries_are_reported)
 	assert_refused(rig, rig_boxed(rig, READ_MCG, 32), "mad-multicast.11-mcg-index");
 }
 
-TEST(device_managed_steering_is_not_offered)
+TEST(device_managed_steering_needs_its_capability)
 {
-	struct rig *rig = rig_mapped("");
+	struct rig *rig = rig_mapped("card=cx2");
 
 	rig->init_hca[0x17] = 0x40;
 	assert_refused(rig, rig_init_hca(rig), "commands.8-feature-not-offered");
-	assert_refused(rig, rig_boxed(rig, 0x65, 0), "commands.8-unknown-command");
+	rig->init_hca[0x17] = 0;
+	assert_ok(rig_init_hca(rig));
+	assert_refused(rig, rig_boxed(rig, FLOW_ATTACH, 4), "commands.12-command-not-offered");
 }
 
 TEST(a_qp_made_while_it_is_a_member_is_counted)

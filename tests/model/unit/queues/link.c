@@ -74,7 +74,7 @@ static void apply(const struct edit *edits, int answer, u8 *mailbox)
 			put(mailbox, edits->field, edits->value);
 }
 
-static void bring_up(struct rig *rig, const struct edit *edits)
+void open_queues(struct rig *rig, const struct edit *edits)
 {
 	u8 *box = rig_map_small(rig_reset(rig_enable(rig)))->init_hca;
 
@@ -92,6 +92,11 @@ static void bring_up(struct rig *rig, const struct edit *edits)
 	/* Clear of the EQs' page, and of the reserved numbers of every kind. */
 	rig->next_mtt = 2 * PAGE;
 	rig->next_number = 256 + lid_of(rig, 1);
+}
+
+static void bring_up(struct rig *rig, const struct edit *edits)
+{
+	open_queues(rig, edits);
 	for (unsigned int port = 1; port <= HCA_MAX_PORTS; port++) {
 		assert_ok(rig_command(rig, INIT_PORT, 0, port, 0, 0));
 		manage(rig, port, SUBNET, SET, PKEYS, (u8[64]) { 0xff, 0xff, 0x80, 1, 0, 2 });

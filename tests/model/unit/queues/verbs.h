@@ -54,6 +54,8 @@ void link_rigs(void);
 enum { INIT = ANSWERS };
 #define restart(rig, ...)	restart_with(rig, (const struct edit[]){ __VA_ARGS__, {} })
 void restart_with(struct rig *rig, const struct edit *edits);
+/* Brings a new rig up as far as its EQs, with such edits, and leaves its ports closed. */
+void open_queues(struct rig *rig, const struct edit *edits);
 
 u16 lid_of(const struct rig *rig, unsigned int port);
 /* These are for port 1. A state of 0 is no change; PORT_DOWN takes both ends to PORT_INIT. */

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What QP contexts, WQEs and CQEs hold on an Ethernet port, beyond queues/layout.h. */
+#ifndef MODEL_ETHERNET_LAYOUT_H
+#define MODEL_ETHERNET_LAYOUT_H
+
+#include "queues/layout.h"
+
+#define MTU_ETHERNET		7
+#define LINK_ETHERNET		1
+#define TUNNELS_TOO		7
+#define OPT_STRIPPING		(1u << 21)
+#define RSS_KEY_BYTES		40
+
+enum roce_mode { ROCE_V1 = 0, ROCE_V2 = 2 };
+
+enum ethernet_qpc_field {
+	QPC_RSS = FLAG(0x00, 13),
+	QPC_ROCE_MODE = FIELD(0x08, 7, 6),
+	QPC_FIXED_PORT = FLAG(0x90, 3),
+	QPC_TUNNEL_MODE = FIELD(0xac, 30, 28),
+	QPC_RATE_UNIT = FIELD(0xbc, 31, 30),
+	QPC_RATE_VALUE = FIELD(0xbc, 27, 16),
+	QPC_KEEP_TAG = FLAG(0xc0, 30),
+	QPC_KEEP_FCS = FLAG(0xc0, 29),
+};
+
+enum ethernet_path_field {
+	PATH_CVLAN = FLAG(0x00, 30),
+	PATH_SVLAN = FLAG(0x00, 29),
+	PATH_CHECK_MULTICAST = FLAG(0x00, 25),
+	PATH_CHECK_UNICAST = FLAG(0x00, 24),
+	PATH_CHECK_BY_COUNTER = FLAG(0x00, 23),
+	PATH_BLOCK_SENDS = FIELD(0x00, 22, 20),
+	PATH_BLOCK_RECEIVES = FIELD(0x00, 18, 16),
+	PATH_MAC_INDEX = PATH_SOURCE_BITS,
+	PATH_LINK_TYPE = FIELD(0x08, 26, 24),
+	PATH_PRIORITY = FIELD(0x20, 29, 27),
+	PATH_VLAN_INDEX = FIELD(0x20, 22, 16),
+	PATH_KEEP_SMAC = FLAG(0x20, 15),
+	PATH_FORCE_PRIORITY = FLAG(0x20, 14),
+	PATH_FORCE_VLAN = FLAG(0x20, 11),
+	PATH_DMAC = FIELD(0x24, 47, 0),
+};
+
+/* The bits of PATH_BLOCK_SENDS and PATH_BLOCK_RECEIVES. */
+enum tag_kind { UNTAGGED = 1, PRIORITY_TAGGED = 2, VLAN_TAGGED = 4 };
+
+/* In an RSS QP's context these lie over the end of the primary path, and what follows it. */
+#define RSS_START		0x3c
+#define RSS_END			0x74
+
+enum rss_field {
+	RSS_LOG_QPS = FIELD(0x3c, 27, 24),
+	RSS_FIRST_QPN = FIELD(0x3c, 23, 0),
+	RSS_DEFAULT_QPN = FIELD(0x40, 23, 0),
+	RSS_FUNCTION = FIELD(0x44, 15, 8),
+	RSS_TUNNELS = FIELD(0x44, 7, 6),
+	RSS_IPV4 = FLAG(0x44, 5),
+	RSS_TCP_IPV4 = FLAG(0x44, 4),
+	RSS_IPV6 = FLAG(0x44, 3),
+	RSS_TCP_IPV6 = FLAG(0x44, 2),
+	RSS_UDP_IPV4 = FLAG(0x44, 1),
+	RSS_UDP_IPV6 = FLAG(0x44, 0),
+	RSS_KEY = FIELD_BYTES(0x48, RSS_KEY_BYTES),
+	RSS_UDP_QPN = FIELD(0x70, 23, 0),
+};
+
+enum rss_function { RSS_XOR, RSS_TOEPLITZ };
+enum rss_tunnels { RSS_OUTER = 0, RSS_INNER = 2, RSS_INNER_IF_IP = 3 };
+
+#define FRAME_LSO_SEGMENT	0x10
+
+enum ethernet_wqe_field {
+	FRAME_INNER_IP_CHECKSUM = FLAG(0x00, 28),
+	FRAME_INNER_L4_CHECKSUM = FLAG(0x00, 27),
+	FRAME_TAG = FIELD(0x04, 31, 16),
+	FRAME_INSERT_SVLAN = FLAG(0x04, 15),
+	FRAME_INSERT_CVLAN = FLAG(0x04, 14),
+	FRAME_DMAC_HIGH = FIELD(0x08, 31, 16),
+	FRAME_NO_ICRC = FLAG(0x08, 1),
+	FRAME_DMAC_LOW = FIELD32(0x0c),
+	FRAME_LSO_MSS = FIELD(0x10, 31, 16),
+	FRAME_LSO_HEADER_LENGTH = FIELD(0x10, 15, 0),
+};
+
+/* Offsets are from the start of the address vector. */
+enum vector_field {
+	VECTOR_INSERT_TAG = FLAG(0x00, 29),
+	VECTOR_TAG = FIELD(0x28, 31, 16),
+	VECTOR_DMAC = FIELD(0x28, 47, 0),
+};
+
+enum ethernet_cqe_field {
+	CQE_FRAME_FLAGS = FIELD(0x00, 31, 24),
+	CQE_OUTER_IP_GOOD = FLAG(0x00, 31),
+	CQE_SVLAN = FLAG(0x00, 30),
+	CQE_CVLAN = FLAG(0x00, 29),
+	CQE_TUNNEL = FLAG(0x00, 27),
+	CQE_OUTER_L4_GOOD = FLAG(0x00, 26),
+	CQE_OUTER_IPV4 = FLAG(0x00, 25),
+	CQE_HASH = FIELD32(0x04),
+	CQE_MAC_INDEX = CQE_PATH_BITS,
+	CQE_TAG = FIELD(0x0c, 31, 16),
+	CQE_PRIORITY = FIELD(0x0c, 31, 29),
+	CQE_SMAC = FIELD(0x0c, 47, 0),
+	CQE_IPV6_FRAGMENT = FLAG(0x10, 12),
+	CQE_IPV6_OPTIONS = FLAG(0x10, 10),
+	CQE_BAD_FCS = FLAG(0x10, 4),
+	CQE_SNAP = FLAG(0x10, 1),
+	CQE_LLC = FLAG(0x10, 0),
+};
+
+#endif
