@@ -3,6 +3,7 @@
 #ifndef MODEL_FRAME_H
 #define MODEL_FRAME_H
 
+#include "hca.h"
 #include "links/ip.h"
 #include "links/packet.h"
 
