@@ -22,7 +22,7 @@ def test_help_names_the_fixed_interface():
     named = re.findall(r"--([\w-]+)", expect(0, "scripts/vm", "--help").stdout)
     assert set(named) >= set("""
         driver kernel card card-from model append cpus memory iommu intx icount parallel kvm suspend
-        no-sm systemd nodes share trace pcap console timeout build-only""".split())
+        no-sm virtio-peer systemd nodes share trace pcap console timeout build-only""".split())
 
 
 @pytest.mark.parametrize("command, cause", [
@@ -57,6 +57,14 @@ def test_help_names_the_fixed_interface():
     ("vm --icount --parallel", "excludes"),
     ("vm --icount --nodes 2", "two guests"),
     ("vm --card cx2 --card-from README.md", "excludes"),
+
+    ("vm --virtio-peer 3", "not one of: 1 2"),
+    ("vm --virtio-peer 1", "add --model port1=eth"),
+    ("vm --virtio-peer 2 --model port1=eth", "add --model port2=eth"),
+    ("vm --virtio-peer 1 --model port1=ib --driver none", "needs an Ethernet port"),
+    ("vm --virtio-peer 2 --model port2=eth --model ports=1", "two ports"),
+    ("vm --virtio-peer 1 --model port1=eth --nodes 2", "excludes --nodes 2"),
+    ("vm --virtio-peer 1 --model port1=eth --icount", "cannot wait"),
 ])
 def test_bad_options(command, cause):
     assert cause in refusal(*shlex.split(f"scripts/{command}"))

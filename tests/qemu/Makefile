@@ -3,7 +3,7 @@
 
 QEMU := /cache/qemu
 out := $(abspath $(or $(O),../../build/qemu))
-objects := $(addprefix $(out)/,adapter.o cable.o lab.o meter.o slot.o suspend.o)
+objects := $(addprefix $(out)/,adapter.o backend.o cable.o lab.o meter.o slot.o suspend.o)
 
 .DELETE_ON_ERROR:
 .SECONDARY:

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * Cables join each port to the same port of the other adapter. That one sits in
- * the other slot, or in another QEMU at the far end of a packet socket.
+ * the other slot, or in another QEMU at the far end of a packet socket. One cable may
+ * end at a network back end instead, which leaves the other adapter's port empty.
  */
 #include "qemu/osdep.h"
 #include "qemu/main-loop.h"
@@ -28,7 +29,7 @@ void cable_attach(unsigned int slot, struct hca *hca)
 	adapters[slot] = hca;
 }
 
-static void deliver(unsigned int slot, unsigned int port, const void *frame, size_t length)
+void cable_deliver(unsigned int slot, unsigned int port, const void *frame, size_t length)
 {
 	if (adapters[slot])
 		lab_model()->receive(adapters[slot], port, frame, length);
@@ -40,7 +41,8 @@ static void remote_readable(void *unused)
 	ssize_t length;
 
 	while ((length = recv(remote, &message, sizeof(message), MSG_DONTWAIT)) > 0)
-		deliver(0, message.port, message.frame, length - offsetof(struct message, frame));
+		cable_deliver(0, message.port, message.frame,
+			      length - offsetof(struct message, frame));
 	if (length == 0)
 		qemu_set_fd_handler(remote, NULL, NULL, NULL);
 }
@@ -74,8 +76,13 @@ void cable_transmit(unsigned int slot, unsigned int port, const void *frame, siz
 	guint8 header = port;
 	GByteArray *message;
 
+	if (backend_has_port(port)) {
+		if (slot == BACKEND_SLOT)
+			backend_transmit(frame, length);
+		return;
+	}
 	if (remote < 0) {
-		deliver(!slot, port, frame, length);
+		cable_deliver(!slot, port, frame, length);
 		return;
 	}
 	message = g_byte_array_sized_new(sizeof(header) + length);

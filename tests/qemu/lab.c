@@ -8,6 +8,7 @@
 
 #include "hw/isa/isa.h"
 #include "hw/qdev-properties.h"
+#include "hw/qdev-properties-system.h"
 #include "qapi/error.h"
 #include "qemu/error-report.h"
 #include "system/cpu-timers.h"
@@ -24,6 +25,8 @@ struct lab {
 	/* Inherited descriptors, or -1. Two guests may append to one file. */
 	int violations, trace, capture, cable;
 	bool capture_header;
+	NICConf backend;
+	guint8 backend_port;
 
 	const struct hca_api *model;
 	MemoryRegion ports;
@@ -174,6 +177,11 @@ static void lab_realize(DeviceState *device, Error **errp)
 		error_setg(errp, "a guest takes one " TYPE_LAB ", with a library");
 		return;
 	}
+	if (self->backend.peers.ncs[0] &&
+	    (self->backend_port < 1 || self->backend_port > HCA_MAX_PORTS)) {
+		error_setg(errp, "a netdev needs a netdev-port from 1 to %d", HCA_MAX_PORTS);
+		return;
+	}
 	self->model = load_model(self->library, errp);
 	if (!self->model)
 		return;
@@ -187,6 +195,8 @@ static void lab_realize(DeviceState *device, Error **errp)
 	}
 	if (self->cable >= 0)
 		cable_to_other_guest(self->cable);
+	if (self->backend.peers.ncs[0])
+		backend_connect(device, &self->backend, self->backend_port);
 	suspend_watch();
 
 	self->request = g_string_new("");
@@ -203,6 +213,8 @@ static const Property lab_properties[] = {
 	DEFINE_PROP_INT32("capture", struct lab, capture, -1),
 	DEFINE_PROP_BOOL("header", struct lab, capture_header, false),
 	DEFINE_PROP_INT32("cable", struct lab, cable, -1),
+	DEFINE_PROP_NETDEV("netdev", struct lab, backend.peers),
+	DEFINE_PROP_UINT8("netdev-port", struct lab, backend_port, 0),
 };
 
 static void lab_class_init(ObjectClass *class, void *data)

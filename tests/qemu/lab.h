@@ -3,6 +3,8 @@
 #ifndef LAB_LAB_H
 #define LAB_LAB_H
 
+#include "net/net.h"
+
 #include "hca.h"
 
 #define LAB_SLOTS 2
@@ -11,10 +13,18 @@
 const struct hca_api *lab_model(void);
 void lab_outputs(struct hca_host *host);
 
+/* backend.c */
+#define BACKEND_SLOT 0
+/* Ends the cable of that slot's @port at the back end in @conf. */
+void backend_connect(DeviceState *owner, NICConf *conf, unsigned int port);
+bool backend_has_port(unsigned int port);
+void backend_transmit(const guint8 *frame, size_t length);
+
 /* cable.c */
 struct hca *cable_adapter(unsigned int slot);
 void cable_attach(unsigned int slot, struct hca *hca);
 void cable_to_other_guest(int socket);
+void cable_deliver(unsigned int slot, unsigned int port, const void *frame, size_t length);
 void cable_transmit(unsigned int slot, unsigned int port, const void *frame, size_t length);
 
 /* meter.c */

@@ -19,6 +19,17 @@ pci_path() {
 	echo "/sys/bus/pci/devices/0000:0$(($1 + 1)):00.0"
 }
 
+# Prints the first port of adapter 0 that runs InfiniBand to another adapter, or fails.
+first_infiniband_port() {
+	local path layer
+	for path in "$(pci_path 0)"/infiniband/*/ports/*; do
+		[ -e "$path" ] && [ "${path##*/}" != "$LAB_VIRTIO_PEER" ] &&
+			read -r layer <"$path/link_layer" && [ "$layer" = InfiniBand ] &&
+			echo "${path##*/}" && return
+	done
+	return 1
+}
+
 # within SECONDS COMMAND...: wait until COMMAND succeeds. It is tried once more after the deadline.
 within() {
 	local now deadline

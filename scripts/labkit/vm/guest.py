@@ -32,10 +32,14 @@ class Guest:
         self.agent, agent = socket.socketpair()
         self.console, console = socket.socketpair()
         monitor = socket.socketpair()
+        backend = None
+        if options.virtio_peer:
+            ethernet, backend = (end.detach() for end in socket.socketpair())
         wiring = machine.Wiring(agent.fileno(), console.fileno(), violations,
-                                (monitor[0].fileno(), monitor[1].fileno()), cable, ethernet)
+                                (monitor[0].fileno(), monitor[1].fileno()), cable, ethernet,
+                                backend)
         inherited = [wiring.agent, wiring.console, violations, *wiring.monitor, cable, ethernet,
-                     options.trace, options.pcap]
+                     backend, options.trace, options.pcap]
         self.process = subprocess.Popen(
             machine.command(options, node, wiring), stdin=subprocess.DEVNULL, stdout=2,
             pass_fds=[fd for fd in inherited if fd is not None], start_new_session=True)

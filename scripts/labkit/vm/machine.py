@@ -26,7 +26,8 @@ class Wiring:
     violations: int
     monitor: tuple[int, int]
     cable: int | None
-    ethernet: int | None
+    ethernet: int | None  # virtio-net's end of a link
+    backend: int | None   # the other end of that link, if one of the adapters' ports has it
 
 
 def mlx4_waivers() -> list[str]:
@@ -124,9 +125,14 @@ def model_options(options: Options, node: int, index: int) -> str:
 
 
 def adapters(options: Options, node: int, wiring: Wiring) -> list[str]:
-    arguments = device("hca-lab", library=f"{BUILD}/model/libhca.so", cable=wiring.cable,
-                       violations=wiring.violations, trace=options.trace, capture=options.pcap,
-                       header=options.pcap is not None and node == 1)
+    arguments: list[str] = []
+    backend: dict[str, object] = {}
+    if wiring.backend is not None:
+        arguments += ["-netdev", f"socket,id=backend,fd={wiring.backend}"]
+        backend = {"netdev": "backend", "netdev-port": options.virtio_peer}
+    arguments += device("hca-lab", library=f"{BUILD}/model/libhca.so", cable=wiring.cable,
+                        violations=wiring.violations, trace=options.trace, capture=options.pcap,
+                        header=options.pcap is not None and node == 1, **backend)
     for slot in range(2 if options.nodes == 1 else 1):
         arguments += device("pcie-root-port", id=f"slot{slot}", chassis=slot + 1, addr=f"1{slot}")
         arguments += device("hca", id=f"hca{slot}", bus=f"slot{slot}", slot=slot,

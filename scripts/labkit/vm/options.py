@@ -34,6 +34,7 @@ class Options:
     kvm: bool
     suspend: bool
     no_sm: bool
+    virtio_peer: int | None
     systemd: bool
     nodes: int
     share: str | None
@@ -103,7 +104,10 @@ def add_adapter_options(parser: cli.Parser) -> None:
         help="a setting of the model, such as ports=1; hca-ctl settings lists them. seed is "
              "random unless given or under --icount, and is shown when a run fails")
     add("--intx", action="store_true", help="adapters without MSI-X")
-    add("--no-sm", action="store_true", help="no opensm, so the ports stay in INIT")
+    add("--no-sm", action="store_true", help="no opensm, so InfiniBand ports stay in INIT")
+    add("--virtio-peer", type=cli.one_of("1", "2"), metavar="1|2",
+        help="cable this port of adapter 0 to a virtio-net device in the guest, named virtio. "
+             "The same port of adapter 1 then has no cable")
 
 
 def add_machine_options(parser: cli.Parser) -> None:
@@ -146,6 +150,20 @@ def add_run_options(parser: cli.Parser) -> None:
     add("--build-only", action="store_true", help="build what the run needs, and do not boot")
 
 
+def peer_conflicts(given: argparse.Namespace) -> dict[str, bool]:
+    port = given.virtio_peer
+    settings = dict(setting.split("=", 1) for setting in given.model)
+    # A report has port types of its own, and until a driver loads they can be changed.
+    may_be_ethernet = given.card_from or given.driver == ["none"]
+    protocol = settings.get(f"port{port}", "eth" if may_be_ethernet else "ib")
+    return {
+        "--virtio-peer excludes --nodes 2": given.nodes == "2",
+        "--icount cannot wait for the frames of --virtio-peer": given.icount,
+        "--virtio-peer 2 needs a card with two ports": port == "2" and settings.get("ports") == "1",
+        f"--virtio-peer needs an Ethernet port: add --model port{port}=eth": protocol == "ib",
+    }
+
+
 def check_conflicts(given: argparse.Namespace) -> None:
     conflicts = {
         "two drivers need --nodes 2": len(given.driver) > int(given.nodes),
@@ -156,6 +174,8 @@ def check_conflicts(given: argparse.Namespace) -> None:
             given.icount and given.nodes == "2",
         "--kvm: cannot open /dev/kvm": given.kvm and not os.access("/dev/kvm", os.W_OK),
     }
+    if given.virtio_peer:
+        conflicts |= peer_conflicts(given)
     for reason, applies in conflicts.items():
         if applies:
             raise LabError(reason)
@@ -165,7 +185,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     parser = cli.Parser(
         "scripts/vm", "[OPTION...] [-- COMMAND [ARG...]]",
         "Boot a guest with two adapters cabled to each other, load the driver, start opensm, "
-        "wait until the ports are ACTIVE, and run COMMAND as root, or a shell.",
+        "wait until its InfiniBand ports are ACTIVE, and run COMMAND as root, or a shell.",
         "The exit status is COMMAND's; 124 after a time-out; 125 if the lab failed, the kernel "
         "warned or the model saw a violation. docs/lab.md describes the guest.")
     for add_options in add_adapter_options, add_machine_options, add_run_options:
@@ -187,6 +207,7 @@ def complete(given: argparse.Namespace, **prepared: object) -> Options:
     fields = vars(given) | prepared | {
         "nodes": nodes,
         "terminal": terminal,
+        "virtio_peer": int(given.virtio_peer) if given.virtio_peer else None,
         "drivers": (given.driver * 2)[:nodes],
         "cpus": int(given.cpus or (1 if given.icount or nodes == 2 else 2)),
         "timeout": int(given.timeout or (0 if terminal else DEFAULT_TIMEOUT)),

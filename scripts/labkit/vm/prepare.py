@@ -43,6 +43,8 @@ def environment(options: Options, node: int) -> dict[str, str]:
     for flag in "iommu", "intx", "icount", "no_sm", "systemd", "share":
         if getattr(options, flag):
             variables[f"LAB_{flag.upper()}"] = "1"
+    if options.virtio_peer:
+        variables["LAB_VIRTIO_PEER"] = str(options.virtio_peer)
     if options.nodes == 2:
         variables["LAB_PEER"] = f"node{3 - node}"
         variables["LAB_PEER_DRIVER"] = options.drivers[2 - node]
