@@ -7,7 +7,7 @@
 
 O ?= ../../build/fuzz
 MODEL ?= ../model
-T := registers mailboxes contexts wqes packets
+T := registers mailboxes contexts wqes packets ethernet-commands ethernet-wqes frames
 SEED := 1
 MINUTES := 10
 
@@ -17,6 +17,9 @@ mailboxes := adapter 1000
 contexts := queues 5000
 wqes := queues 5000
 packets := queues 5000
+ethernet-commands := ethernet 2000
+ethernet-wqes := ethernet 2000
+frames := ethernet 2000
 
 out := $(abspath $(O))
 CC := clang
@@ -30,10 +33,12 @@ LINK = $(CC) -fuse-ld=lld -o $@ $^ $(LDLIBS)
 model := hca.c $(addsuffix /*.c,core pci firmware queues links ethernet)
 adapter_tests := unit/*.c
 queues_tests := unit/host.c unit/driver.c unit/report.c unit/queues/*.c
+ethernet_tests := unit/host.c unit/driver.c unit/report.c unit/ethernet/*.c \
+	$(patsubst %,unit/queues/%.c,driver link wqes)
 
 objects = $(patsubst $(MODEL)/%.c,$(out)/$(1)/%.o,$(wildcard $(addprefix $(MODEL)/,$(2))))
 own = $(patsubst %,$(out)/own/%.o,memory script $(1))
-fuzzer := $(call own,fuzz host mutate play)
+fuzzer := $(call own,fuzz host mend mutate play)
 seeds = $(out)/seeds/$(word 1,$($(1)))
 fuzz = $(out)/fuzz --target=$(1) -max_len=65536 -timeout=20 -artifact_prefix=$(out)/$(1)-
 

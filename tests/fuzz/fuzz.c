@@ -15,6 +15,9 @@ static const struct target targets[] = {
 	{ "contexts", BIT(STEP_BAR_WRITE) | BIT(STEP_LINE), .cabled = true },
 	{ "wqes", BIT(STEP_RING_LINE) | BIT(STEP_DOORBELL), .cabled = true },
 	{ "packets", BIT(STEP_PACKET) },
+	{ "ethernet-commands", BIT(STEP_BAR_WRITE) | BIT(STEP_LINE) },
+	{ "ethernet-wqes", BIT(STEP_RING_LINE) | BIT(STEP_DOORBELL) },
+	{ "frames", BIT(STEP_ETHERNET) | BIT(STEP_FRAME) },
 };
 
 const struct target *target;
@@ -27,7 +30,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 			    !strcmp(*word + strlen(OPTION), targets[i].name))
 				target = &targets[i];
 	if (!target)
-		errx(EXIT_FAILURE, "give " OPTION "registers, mailboxes, contexts, wqes or packets");
+		errx(EXIT_FAILURE, "give " OPTION "NAME, one of the targets in docs/model.md");
 	g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
 	return 0;
 }

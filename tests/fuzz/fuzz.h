@@ -25,6 +25,9 @@ void play_call(const struct step *step);
 /* Lets the timers run on for a while, and destroys what the script made. */
 void play_finish(void);
 
+/* mend.c: mostly gives a mutated packet or frame its lengths and CRCs, so that it is looked at. */
+void mend(GRand *random, enum step_kind kind, u8 *data, size_t length);
+
 /* libFuzzer's own mutator. Its header is for C++ only. */
 size_t LLVMFuzzerMutate(u8 *data, size_t size, size_t max_size);
 

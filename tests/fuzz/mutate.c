@@ -6,12 +6,12 @@
 #include <zlib.h>
 
 #include "fuzz.h"
-#include "links/packet.h"
 
 #define LONGEST_REPEAT	24
-#define MAX_DATA_BYTES	4400
-/* Of a long packet, the part with the headers. */
+#define MAX_DATA_BYTES	10400
+/* Of a long packet or a tunnelled frame, the part with the headers. */
 #define HEADER_BYTES	96
+#define FRAME_HEADERS	160
 #define MAX_LOG_WAIT	34
 #define MAX_LOG_CHANGES	2
 #define CANDIDATES	4
@@ -76,17 +76,9 @@ static struct step *editable(struct mutation *m)
 	return step;
 }
 
-/* Mostly gives a mutated packet the right length and CRCs. */
-static void mend(struct mutation *m, const struct step *step)
+static bool is_traffic(const struct step *step)
 {
-	size_t length = step->head.length - VCRC_SIZE;
-
-	if (step->head.kind != STEP_PACKET || step->head.length < LRH_SIZE + ICRC_SIZE + VCRC_SIZE ||
-	    !below(m->random, 32))
-		return;
-	put(m->data, LRH_WORDS, length / sizeof(u32));
-	packet_put_icrc(m->data, length);
-	packet_put_vcrc(m->data, length);
+	return step->head.kind == STEP_PACKET || step->head.kind == STEP_ETHERNET;
 }
 
 /* Mostly a word that is in use, since a mailbox is mostly zeros. @step has a whole word. */
@@ -95,8 +87,8 @@ static size_t choose_word(struct mutation *m, const struct step *step)
 	size_t length = step->head.length, at;
 	u32 tries = below(m->random, 8);
 
-	if (step->head.kind == STEP_PACKET)
-		length = MIN(length, HEADER_BYTES);
+	if (is_traffic(step))
+		length = MIN(length, step->head.kind == STEP_PACKET ? HEADER_BYTES : FRAME_HEADERS);
 	do
 		at = below(m->random, length / sizeof(u32)) * sizeof(u32);
 	while (tries-- && !load32(m->data + at));
@@ -113,7 +105,7 @@ static void change_data(struct mutation *m)
 	window = MIN(window, step->head.length - start);
 	if (window)
 		LLVMFuzzerMutate(m->data + start, window, window);
-	mend(m, step);
+	mend(m->random, step->head.kind, m->data, step->head.length);
 }
 
 /* Most fields are a few bits wide, and libFuzzer thinks in bytes. */
@@ -126,7 +118,7 @@ static void change_bits(struct mutation *m)
 		return;
 	put(m->data + choose_word(m, step), FIELD(0, MIN(high, 31), low),
 	    below(m->random, 4) ? g_rand_int(m->random) : UINT32_MAX);
-	mend(m, step);
+	mend(m->random, step->head.kind, m->data, step->head.length);
 }
 
 static void change_length(struct mutation *m)
@@ -134,12 +126,13 @@ static void change_length(struct mutation *m)
 	struct step *step = editable(m);
 	int words = g_rand_int_range(m->random, -8, 9), length = step->head.length;
 
-	if (step->head.kind != STEP_PACKET)
+	/* A frame may end anywhere, in a header too. */
+	if (!is_traffic(step) || (step->head.kind == STEP_ETHERNET && below(m->random, 2)))
 		length = 1 + below(m->random, MAX(length, (int)sizeof(u64)));
 	else
 		length += words * (int)sizeof(u32) * (below(m->random, 4) ? 1 : 128);
 	step->head.length = CLAMP(length, 0, MAX_DATA_BYTES);
-	mend(m, step);
+	mend(m->random, step->head.kind, m->data, step->head.length);
 }
 
 static void change_place(struct mutation *m)

@@ -2,9 +2,9 @@
 /* Plays a script on two adapters, through hca.h. */
 #include <stdlib.h>
 
+#include "ethernet/frame.h"
 #include "fuzz.h"
 #include "hca.h"
-#include "links/packet.h"
 
 #define CONFIG_BYTES	4096
 /* The most that a CPU combines into one write. */
@@ -59,15 +59,20 @@ static void set_timer(void *unit, u64 time)
 	((struct unit *)unit)->deadline = time;
 }
 
-/* Whatever a work request says, what goes on the cable must be a packet. */
+/* Whatever a work request says, what goes on the cable must be a packet or a frame. */
 static void transmit(void *unit, unsigned int port, const void *frame, size_t length)
 {
 	struct hca *peer = units[unit == units].hca;
+	const u8 *kind = frame;
 	struct packet packet;
 
-	g_assert(port >= 1 && port <= HCA_MAX_PORTS && length && length <= 1 + MAX_PACKET);
-	if (*(const u8 *)frame == HCA_FRAME_PACKET)
-		g_assert(packet_decode(&packet, frame + 1, length - 1 - VCRC_SIZE));
+	g_assert(port >= 1 && port <= HCA_MAX_PORTS && length && length <= HCA_MAX_FRAME);
+	if (*kind == HCA_FRAME_ETHERNET)
+		g_assert(length > MIN_FRAME + FCS_BYTES && frame_fcs_good(kind + 1, length - 1));
+	else
+		g_assert(length <= 1 + MAX_PACKET);
+	if (*kind == HCA_FRAME_PACKET)
+		g_assert(packet_decode(&packet, kind + 1, length - 1 - VCRC_SIZE));
 	if (target->cabled && peer)
 		hca_api.receive(peer, port, frame, length);
 }
@@ -139,12 +144,12 @@ static void control(struct unit *unit, const struct step *step)
 
 static void receive(struct unit *unit, const struct step *step)
 {
-	size_t prefix = step->head.kind == STEP_PACKET, length = prefix + step->head.length;
+	size_t prefix = step->head.kind != STEP_FRAME, length = prefix + step->head.length;
 	g_autofree u8 *frame = g_malloc(length);
 
 	if (target->cabled || !length)
 		return;
-	*frame = HCA_FRAME_PACKET;
+	*frame = step->head.kind == STEP_ETHERNET ? HCA_FRAME_ETHERNET : HCA_FRAME_PACKET;
 	memcpy(frame + prefix, step->data, step->head.length);
 	hca_api.receive(unit->hca, step->head.argument, frame, length);
 }
@@ -168,6 +173,7 @@ static void play_on_adapter(struct unit *unit, const struct step *step)
 		hca_api.timer(unit->hca);
 		break;
 	case STEP_PACKET:
+	case STEP_ETHERNET:
 	case STEP_FRAME:
 		receive(unit, step);
 		break;

@@ -19,7 +19,8 @@ enum step_kind {
 	STEP_WAIT,		/* address: nanoseconds */
 	STEP_RUN,		/* the timer */
 	STEP_PACKET,		/* from the cable; argument: the port */
-	STEP_FRAME,		/* any other frame, likewise */
+	STEP_ETHERNET,		/* a frame with its FCS, likewise */
+	STEP_FRAME,		/* anything else on the cable, with its first byte */
 
 	STEP_LINE,		/* LINE_BYTES of memory that a command read */
 	STEP_RING_LINE,		/* the same for the data path */

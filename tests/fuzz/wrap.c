@@ -176,12 +176,14 @@ static void timer(struct hca *hca)
 
 static void receive(struct hca *hca, unsigned int port, const void *frame, size_t length)
 {
-	bool packet = *(const u8 *)frame == HCA_FRAME_PACKET;
+	enum hca_frame first = *(const u8 *)frame;
+	enum step_kind kind = first == HCA_FRAME_PACKET ? STEP_PACKET :
+			      first == HCA_FRAME_ETHERNET ? STEP_ETHERNET : STEP_FRAME;
+	size_t prefix = kind != STEP_FRAME;
 
-	RECORD(hca, frame + packet, packet ? STEP_PACKET : STEP_FRAME, .argument = port,
-	       .length = length - packet);
+	RECORD(hca, frame + prefix, kind, .argument = port, .length = length - prefix);
 
-	if (packet)
+	if (prefix)
 		unit_of(hca)->line_kind = STEP_RING_LINE;
 	model.receive(hca, port, frame, length);
 }
