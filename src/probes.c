@@ -4,12 +4,16 @@
  * defines HAVE_x for those that compile. See compat.h.
  */
 
+#include <linux/dim.h>
+#include <linux/ethtool.h>
 #include <linux/mm.h>
+#include <linux/timecounter.h>
 #include <net/devlink.h>
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
 
 #define OP(name)	(((const struct ib_device_ops *)NULL)->name)
+#define HAS(type, member)	static_assert(sizeof_field(const struct type, member))
 
 #ifdef PROBE_UMEM_GET_VA
 static const void *found = ib_umem_get_va;
@@ -60,4 +64,67 @@ static_assert(__same_type(devl_param_driverinit_value_set,
 
 #ifdef PROBE_REPORTER_GRACE_ARGUMENT
 static_assert(sizeof(devlink_health_reporter_create(NULL, NULL, 0, NULL)));
+#endif
+
+#ifdef PROBE_PARAM_SET_EXTACK
+static_assert(__same_type(((struct devlink_param *)NULL)->set,
+			  int (*)(struct devlink *, u32, struct devlink_param_gset_ctx *,
+				  struct netlink_ext_ack *)));
+#endif
+
+#ifdef PROBE_PARAM_GET_EXTACK
+static_assert(__same_type(((struct devlink_param *)NULL)->get,
+			  int (*)(struct devlink *, u32, struct devlink_param_gset_ctx *,
+				  struct netlink_ext_ack *)));
+#endif
+
+#ifdef PROBE_DEVLINK_PORT_OPS
+HAS(devlink_port_ops, port_type_set);
+#endif
+
+#ifdef PROBE_PAGE_POOL_HELPERS
+#include <net/page_pool/helpers.h>
+#endif
+
+#ifdef PROBE_QUEUE_NAPI
+static const void *found = netif_queue_set_napi;
+#endif
+
+#ifdef PROBE_QUEUE_STATS
+#include <net/netdev_queues.h>
+HAS(netdev_queue_stats_tx, wake);
+#endif
+
+#ifdef PROBE_XDP_FEATURES
+HAS(net_device, xdp_features);
+#endif
+
+#ifdef PROBE_DIM_BY_POINTER
+static_assert(__same_type(net_dim, void (struct dim *, const struct dim_sample *)));
+#endif
+
+#ifdef PROBE_TUNNEL_MAY_SLEEP
+#include <net/udp_tunnel.h>
+static_assert(UDP_TUNNEL_NIC_INFO_MAY_SLEEP);
+#endif
+
+#ifdef PROBE_CONST_CYCLECOUNTER
+static_assert(__same_type(((struct cyclecounter *)NULL)->read,
+			  u64 (*)(const struct cyclecounter *)));
+#endif
+
+#ifdef PROBE_KERNEL_TS_INFO
+HAS(kernel_ethtool_ts_info, phc_index);
+#endif
+
+#ifdef PROBE_RX_RING_COUNT
+HAS(ethtool_ops, get_rx_ring_count);
+#endif
+
+#ifdef PROBE_NDO_HWTSTAMP
+HAS(net_device_ops, ndo_hwtstamp_set);
+#endif
+
+#ifdef PROBE_RXFH_PARAM
+HAS(ethtool_rxfh_param, hfunc);
 #endif

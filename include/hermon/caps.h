@@ -55,6 +55,9 @@ struct hermon_caps {
 	u32 log_message_bytes, log_lso_bytes;
 	u32 log_smallest_page;
 	u32 log_group_members;
+	u32 rule_members, end_fast_qps;
+	u32 log_rss_qps;
+	u32 counter_sets;
 	u32 blueflame_bytes;
 	u32 static_rates;
 	u32 ack_delay;

@@ -103,13 +103,39 @@ static inline int compat_devlink_name_driver(struct devlink_info_req *request)
 #ifdef HAVE_PARAM_BY_POINTER
 #define compat_param_value	union devlink_param_value *
 #define compat_param_u32(value)	((value)->vu32)
+#define compat_param_string(value)	((value)->vstr)
 #define compat_param_set_u32(devlink, id, number) \
 	devl_param_driverinit_value_set(devlink, id, &(union devlink_param_value){ .vu32 = number })
 #else
 #define compat_param_value	union devlink_param_value
 #define compat_param_u32(value)	((value).vu32)
+#define compat_param_string(value)	((value).vstr)
 #define compat_param_set_u32(devlink, id, number) \
 	devl_param_driverinit_value_set(devlink, id, (union devlink_param_value){ .vu32 = number })
+#endif
+
+/* What a run-time parameter's callbacks get besides devlink and the id. */
+#ifdef HAVE_PARAM_GET_EXTACK
+#define COMPAT_GET_CONTEXT	struct devlink_param_gset_ctx *context, struct netlink_ext_ack *extack
+#else
+#define COMPAT_GET_CONTEXT	struct devlink_param_gset_ctx *context
+#endif
+
+#ifdef HAVE_PARAM_SET_EXTACK
+#define COMPAT_SET_CONTEXT	struct devlink_param_gset_ctx *context, struct netlink_ext_ack *extack
+#else
+#define COMPAT_SET_CONTEXT	struct devlink_param_gset_ctx *context
+#endif
+
+/* Whose table has port_type_set: each port's, or the device's. */
+#ifdef HAVE_DEVLINK_PORT_OPS
+#define COMPAT_PORT_TYPE_SET(...)
+#define compat_port_register(devlink, port, index, function) ({			\
+	static const struct devlink_port_ops ops = { .port_type_set = (function) };	\
+	devl_port_register_with_ops(devlink, port, index, &ops); })
+#else
+#define COMPAT_PORT_TYPE_SET(function)	.port_type_set = (function),
+#define compat_port_register(devlink, port, index, ...)	devl_port_register(devlink, port, index)
 #endif
 
 /* With no period of grace between recoveries. */

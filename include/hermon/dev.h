@@ -6,6 +6,7 @@
  * Locks of the whole driver, outermost first:
  *
  *   mutexes    devlink's lock, then hermon_adapter.lock
+ *              the RTNL, which covers the settings and queues of a network device
  *              hermon_eq.restart_lock, then hermon_events.recheck_lock
  *              QP, CQ, port, multicast and doorbell-page mutexes
  *              hermon_events.bind_lock
@@ -51,6 +52,9 @@ struct hermon_dev {
 	struct hermon_identity id;
 	struct hermon_caps caps;
 
+	/* Some port runs Ethernet. Only src/port writes it, before INIT_HCA. */
+	bool ethernet;
+
 	/* Each comes from the layer's hermon_X_create(), outlives resets, and goes with kvfree(). */
 	struct hermon_fw *fw;
 	struct hermon_mem *mem;
@@ -59,6 +63,7 @@ struct hermon_dev {
 	struct hermon_ports *ports;
 
 	/* A client's, from its attach to its detach. */
+	struct hermon_nets *nets;
 	struct hermon_verbs *verbs;
 };
 

@@ -159,8 +159,13 @@ void hermon_require_reset(struct hermon_dev *hdev);
 /* After INIT_HCA, which gave the EQ table so many entries. */
 int hermon_query_adapter(struct hermon_dev *hdev, u32 eqs);
 int hermon_query_clock(struct hermon_dev *hdev);
+bool hermon_has_clock(const struct hermon_dev *hdev);
+/* In any context, for a started client. Returns false if the adapter has failed or gone. */
+bool hermon_read_clock(struct hermon_dev *hdev, u64 *cycles);
 /* Of a port, or with 0 of the adapter. */
 int hermon_query_diagnostics(struct hermon_dev *hdev, u32 port, struct hw_diagnostics *counters);
+/* The firmware's own test of the adapter. */
+int hermon_check_health(struct hermon_dev *hdev);
 /* From an interrupt. */
 void hermon_clear_intx(struct hermon_dev *hdev);
 

@@ -88,7 +88,18 @@ void hermon_dma_pools_stop(struct hermon_dev *hdev);
 int hermon_special_qps_enable(struct hermon_dev *hdev);
 void hermon_special_qps_disable(struct hermon_dev *hdev);
 
+/* How packets find the QPs that want them. For InfiniBand, the first two are the same. */
+enum hermon_steering {
+	/* By one setting of the port. */
+	STEERING_A0,
+	/* By the multicast table. */
+	STEERING_B0,
+	/* By rules, which the firmware keeps. */
+	STEERING_MANAGED,
+};
+
 /* hca.c: what INIT_HCA has settled. */
+enum hermon_steering hermon_steering(const struct hermon_dev *hdev);
 u32 hermon_log_responder_depth(const struct hermon_dev *hdev);
 u32 hermon_mcg_entry_bytes(const struct hermon_dev *hdev);
 /* The adapter's number for QP0 or QP1 of a port. */
@@ -139,6 +150,19 @@ int hermon_number_get_uncharged(struct hermon_dev *hdev, enum hermon_resource re
  * Return: as hermon_number_get(), or -ENOSPC if those places are taken.
  */
 int hermon_fixed_qpn_get(struct hermon_dev *hdev, u32 first, u32 count, u32 *number);
+
+/**
+ * hermon_qpn_block_get() - allocate consecutive QP numbers, without a tag
+ * @hdev: the device
+ * @account: who is charged
+ * @count: how many; the first is a multiple of the next power of two
+ * @clear: bits that are 0 in the first
+ * @first: the result. Each number goes back by itself.
+ *
+ * Return: as hermon_number_get().
+ */
+int hermon_qpn_block_get(struct hermon_dev *hdev, struct hermon_account *account, u32 count,
+			 u32 clear, u32 *first);
 /* Ignores a tag. */
 void hermon_number_put(struct hermon_dev *hdev, enum hermon_resource resource,
 		       struct hermon_account *account, u32 number);

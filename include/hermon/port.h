@@ -11,11 +11,12 @@
 
 struct hermon_port;
 
-/* Only src/port and the clients' link_*.c files may ask. */
+/* Only src/port and the link*.c files may ask. */
 enum hermon_link_type {
-	/* The port can only do Ethernet. It carries nothing and stays down. */
+	/* As a choice: whatever the card stores or senses. */
 	HERMON_LINK_NONE,
 	HERMON_LINK_IB,
+	HERMON_LINK_ETHERNET,
 };
 
 enum hermon_port_event {
@@ -25,6 +26,8 @@ enum hermon_port_event {
 	PORT_EVENT_GIDS,
 	PORT_EVENT_PKEYS,
 	PORT_EVENT_REREGISTER,
+	/* The far end has the other type of link, which the port takes at the next start. */
+	PORT_EVENT_SENSED,
 };
 
 /* What the firmware's management agent says of the adapter. */
@@ -49,8 +52,6 @@ int hermon_ports_open(struct hermon_dev *hdev);
 struct hermon_port *hermon_port(const struct hermon_dev *hdev, u32 number);
 u32 hermon_port_number(const struct hermon_port *port);
 enum hermon_link_type hermon_port_link_type(const struct hermon_port *port);
-/* Whether the driver brings its link up. */
-bool hermon_port_is_driven(const struct hermon_port *port);
 /* For the next start. @mtu is an enum ib_mtu. */
 void hermon_port_limit_mtu(struct hermon_port *port, u8 mtu);
 
@@ -62,10 +63,24 @@ void hermon_port_limit_mtu(struct hermon_port *port, u8 mtu);
 void hermon_ports_listen(struct hermon_dev *hdev, struct notifier_block *listener);
 void hermon_ports_unlisten(struct hermon_dev *hdev, struct notifier_block *listener);
 
-/* ib.c, ib_event.c and sma.c: the rest is for InfiniBand ports. */
+/* type.c: the caller keeps these apart from starting and stopping the adapter. */
+bool hermon_port_can(const struct hermon_port *port, enum hermon_link_type type);
+/* What is at the far end now. Returns an enum hermon_link_type, or -EOPNOTSUPP. */
+int hermon_port_sense(struct hermon_port *port);
+/* For the next start. Where the ports must agree, it is for both. */
+int hermon_port_choose(struct hermon_port *port, enum hermon_link_type type);
+enum hermon_link_type hermon_port_choice(const struct hermon_port *port);
+/* Whether a port would have another type after a restart. */
+bool hermon_ports_would_change(const struct hermon_dev *hdev);
+
+/* sma.c */
 const struct hermon_node *hermon_node(const struct hermon_dev *hdev);
+/* Whether LSO works, which depends on the node's revision. */
+bool hermon_can_segment(const struct hermon_dev *hdev);
 /* Only so that the firmware can send its trap: the client answers for the text itself. */
 void hermon_node_announce_description(struct hermon_dev *hdev, const union hw_smp_data *text);
+
+/* ib.c, ib_event.c and sma.c: the rest is for InfiniBand ports. port/eth.h has Ethernet's. */
 u32 hermon_port_gids(const struct hermon_port *port);
 u32 hermon_port_pkeys(const struct hermon_port *port);
 u32 hermon_port_lane(const struct hermon_port *port, u32 sl);

@@ -13,6 +13,7 @@ int hermon_verbs_init(void);
 void hermon_verbs_exit(void);
 
 /* The rest is only for an adapter whose clients are started. */
+/* NULL if every port is Ethernet and the card has no RoCE. */
 struct ib_device *hermon_verbs_device(const struct hermon_dev *hdev);
 /* With a reference, or NULL if the namespace is being deleted. */
 struct net *hermon_verbs_get_net(const struct hermon_dev *hdev);

@@ -13,6 +13,8 @@
 #define MAX_LOG_CQES		22U
 #define MAX_LOG_DEPTH		7U
 #define MAX_LOG_UARS		15U
+/* Older firmware names no limit, and mlx4 spreads over so many there. */
+#define PROVEN_LOG_RSS_QPS	4
 
 static struct hermon_limit limit(u32 log_max, u32 reserved)
 {
@@ -90,6 +92,16 @@ static void decode_queue_limits(struct hermon_caps *caps, const struct hw_dev_ca
 	caps->eqe_shift = hermon_can(caps, CAN_EQE_64) ? 6 : 5;
 }
 
+static void decode_ethernet(struct hermon_caps *caps, const struct hw_dev_cap *raw)
+{
+	caps->rule_members = hw_get(raw, DEV_RULE_MEMBERS);
+	caps->end_fast_qps = hw_get(raw, DEV_FIRST_FAST_QP) + hw_get(raw, DEV_FAST_QPS);
+	caps->log_rss_qps = hw_get(raw, DEV_LOG_RSS_QPS);
+	if (!caps->log_rss_qps)
+		caps->log_rss_qps = PROVEN_LOG_RSS_QPS;
+	caps->counter_sets = hermon_can(caps, CAN_COUNTER_SETS) ? hw_get(raw, DEV_COUNTER_SETS) : 0;
+}
+
 const char *hermon_caps_decode(struct hermon_caps *caps)
 {
 	const struct hw_dev_cap *raw = &caps->raw;
@@ -97,6 +109,7 @@ const char *hermon_caps_decode(struct hermon_caps *caps)
 
 	decode_object_limits(caps, raw);
 	decode_queue_limits(caps, raw);
+	decode_ethernet(caps, raw);
 	caps->icm_bytes = hw_get64(raw, DEV_ICM_BYTES);
 	caps->ports = hw_get(raw, DEV_PORTS);
 	caps->log_smallest_page = hw_get(raw, DEV_LOG_SMALLEST_PAGE);

@@ -64,6 +64,7 @@ struct hermon_fw {
 	u8 intx_bit;
 	void __iomem *error_buffer;
 	u32 error_words;
+	void __iomem *clock;
 };
 
 /* hcr.c */

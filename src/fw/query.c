@@ -46,6 +46,9 @@ void hermon_unmap_registers(struct hermon_dev *hdev)
 	if (fw->error_buffer)
 		pci_iounmap(hdev->pdev, fw->error_buffer);
 	fw->error_buffer = NULL;
+	if (fw->clock)
+		pci_iounmap(hdev->pdev, fw->clock);
+	fw->clock = NULL;
 	pci_iounmap(hdev->pdev, fw->clear_interrupt);
 }
 
@@ -62,11 +65,14 @@ static int locate_registers(struct hermon_dev *hdev, const struct hw_query_fw *b
 
 	err = map_register(hdev, hw_get(box, FW_CLEAR_INT_BAR), hw_get64(box, FW_CLEAR_INT_OFFSET),
 			   CLEAR_INT_BYTES, &fw->clear_interrupt);
-	fw->error_words = hw_get(box, FW_ERROR_WORDS);
-	if (err || !fw->error_words)
+	if (err)
 		return err;
-	err = map_register(hdev, hw_get(box, FW_ERROR_BAR), hw_get64(box, FW_ERROR_OFFSET),
-			   (u64)fw->error_words * sizeof(u32), &fw->error_buffer);
+	fw->error_words = hw_get(box, FW_ERROR_WORDS);
+	if (fw->error_words)
+		err = map_register(hdev, hw_get(box, FW_ERROR_BAR), hw_get64(box, FW_ERROR_OFFSET),
+				   (u64)fw->error_words * sizeof(u32), &fw->error_buffer);
+	if (!err && hdev->id.clock)
+		err = map_register(hdev, hw_get(box, FW_CLOCK_BAR), clock, CLOCK_BYTES, &fw->clock);
 	if (err)
 		hermon_unmap_registers(hdev);
 	return err;
@@ -216,6 +222,27 @@ int hermon_query_clock(struct hermon_dev *hdev)
 	return err;
 }
 
+bool hermon_has_clock(const struct hermon_dev *hdev)
+{
+	return hermon_can(&hdev->caps, CAN_TIMESTAMP) && hdev->fw->clock;
+}
+
+bool hermon_read_clock(struct hermon_dev *hdev, u64 *cycles)
+{
+	void __iomem *clock = hdev->fw->clock;
+	u32 high, low, again;
+
+	if (hermon_failed(hdev))
+		return false;
+	high = hw_read32(clock);
+	low = hw_read32(clock + sizeof(u32));
+	again = hw_read32(clock);
+	if (again != high)
+		low = hw_read32(clock + sizeof(u32));
+	*cycles = (u64)again << 32 | low;
+	return again != REG_GONE;
+}
+
 int hermon_query_adapter(struct hermon_dev *hdev, u32 eqs)
 {
 	struct hw_query_adapter box;
@@ -239,6 +266,11 @@ int hermon_query_diagnostics(struct hermon_dev *hdev, u32 port, struct hw_diagno
 {
 	return hermon_command(hdev, .op = CMD_DIAG_RPRT, .op_mod = DIAG_TRANSPORT_ERRORS,
 			      .in_mod = port, HERMON_OUT(*counters));
+}
+
+int hermon_check_health(struct hermon_dev *hdev)
+{
+	return hermon_command(hdev, .op = CMD_HW_HEALTH_CHECK);
 }
 
 void hermon_clear_intx(struct hermon_dev *hdev)

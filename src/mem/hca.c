@@ -15,6 +15,8 @@ int hermon_profile_choose(struct hermon_dev *hdev)
 {
 	const char *too_low;
 
+	/* Its table costs 8 MiB, and InfiniBand gains nothing from it. */
+	hdev->mem->profile.managed = hdev->ethernet && hermon_can(&hdev->caps, CAN_MANAGE_STEERING);
 	too_low = hermon_profile_make(&hdev->mem->profile, &hdev->caps, totalram_pages(),
 				      PAGE_SHIFT);
 	if (too_low)
@@ -69,9 +71,36 @@ static void describe_tables(const struct hermon_profile *profile, struct hw_init
 	hw_put64(box, HCA_DMPT_BASE, tables[TABLE_DMPT].base);
 	hw_put(box, HCA_LOG_MPTS, tables[TABLE_DMPT].log_entries);
 	hw_put64(box, HCA_MTT_BASE, tables[TABLE_MTT].base);
-	hw_put64(box, HCA_MCG_BASE, tables[TABLE_MCG].base);
-	hw_put(box, HCA_LOG_MCGS, tables[TABLE_MCG].log_entries);
-	hw_put(box, HCA_LOG_MCG_BYTES, HERMON_LOG_MCG_BYTES);
+}
+
+enum hermon_steering hermon_steering(const struct hermon_dev *hdev)
+{
+	const struct hermon_caps *caps = &hdev->caps;
+
+	if (hdev->mem->profile.managed)
+		return STEERING_MANAGED;
+	if (hermon_can(caps, CAN_STEER_UNICAST) && hermon_can(caps, CAN_STEER_MULTICAST))
+		return STEERING_B0;
+	return STEERING_A0;
+}
+
+static void describe_steering(const struct hermon_dev *hdev, struct hw_init_hca *box)
+{
+	const struct hermon_table *table = &hdev->mem->profile.tables[TABLE_MCG];
+
+	if (hermon_steering(hdev) == STEERING_MANAGED) {
+		hw_put(box, HCA_MANAGED_STEERING, 1);
+		hw_put64(box, HCA_RULE_BASE, table->base);
+		hw_put(box, HCA_LOG_RULES, table->log_entries);
+		hw_put(box, HCA_LOG_RULE_BYTES, ilog2(table->entry_bytes));
+		hw_put(box, HCA_ETHERNET_RULES, HCA_RULE_KINDS);
+		hw_put(box, HCA_IPOIB_RULES, HCA_RULE_KINDS);
+		return;
+	}
+	hw_put(box, HCA_STEER_UNICAST, hermon_steering(hdev) == STEERING_B0);
+	hw_put64(box, HCA_MCG_BASE, table->base);
+	hw_put(box, HCA_LOG_MCGS, table->log_entries);
+	hw_put(box, HCA_LOG_MCG_BYTES, ilog2(table->entry_bytes));
 	hw_put(box, HCA_LOG_MCG_BUCKETS, HERMON_LOG_MCG_BUCKETS);
 }
 
@@ -85,41 +114,50 @@ static void describe_features(const struct hermon_caps *caps, struct hw_init_hca
 	/* User space writes its own address vectors; this keeps them on the QP's port. */
 	hw_put(box, HCA_CHECK_AV_PORT, 1);
 	hw_put(box, HCA_CHECKSUM, hermon_can(caps, CAN_CHECKSUM));
-	/* No path names a set, but cards that have them have only run with them on. */
 	hw_put(box, HCA_COUNTER_SETS, hermon_can(caps, CAN_COUNTER_SETS));
 	hw_put(box, HCA_RECOVERABLE_EVENT, hermon_can(caps, CAN_RECOVERABLE_EVENT));
 	hw_put(box, HCA_CQE_64, hermon_can(caps, CAN_CQE_64));
 	hw_put(box, HCA_EQE_64, hermon_can(caps, CAN_EQE_64));
 	hw_put(box, HCA_WINDOWS, hermon_can(caps, CAN_WINDOWS) || hermon_can(caps, CAN_WINDOWS_2));
-	/* The same for InfiniBand either way, but this is the mode that most cards run in. */
-	hw_put(box, HCA_STEER_UNICAST,
-	       hermon_can(caps, CAN_STEER_UNICAST) && hermon_can(caps, CAN_STEER_MULTICAST));
+	hw_put(box, HCA_RSS_FRAGMENTS, hermon_can(caps, CAN_RSS_FRAGMENTS));
 	hw_put(box, HCA_LOG_UARS, caps->uars.log_max);
 }
 
-int hermon_hca_init(struct hermon_dev *hdev)
+static int send_init_hca(struct hermon_dev *hdev, struct hermon_cmd *cmd)
 {
 	struct hw_init_hca box = {};
-	struct hermon_cmd init = {
-		.op = CMD_INIT_HCA, HERMON_IN(box),
-	.expect = { STATUS_BAD_PARAMETER, STATUS_OVER_LIMIT }, };
-	int err;
 
 	describe_tables(&hdev->mem->profile, &box);
+	describe_steering(hdev, &box);
 	describe_features(&hdev->caps, &box);
 	if (hdev->caps.system_eqs) {
 		hw_put(&box, HCA_LOG_EQS, HCA_USE_SYSTEM_EQS);
 		hw_put(&box, HCA_SYSTEM_EQS, hdev->caps.system_eqs);
 	}
-	err = hermon_cmd_run(hdev, &init);
-	if (init.status != STATUS_BAD_PARAMETER && init.status != STATUS_OVER_LIMIT)
+	cmd->op = CMD_INIT_HCA;
+	cmd->in = &box;
+	cmd->in_bytes = sizeof(box);
+	return hermon_cmd_run(hdev, cmd);
+}
+
+int hermon_hca_init(struct hermon_dev *hdev)
+{
+	struct hermon_cmd first = { .expect = { STATUS_BAD_PARAMETER, STATUS_OVER_LIMIT } };
+	struct hermon_profile *profile = &hdev->mem->profile;
+	bool managed = profile->managed;
+	int err;
+
+	err = send_init_hca(hdev, &first);
+	if (first.status != STATUS_BAD_PARAMETER && first.status != STATUS_OVER_LIMIT)
 		return err;
 
-	/* The smaller table fits where the larger was laid out. */
-	hdev->mem->profile.tables[TABLE_MCG].entry_bytes = HERMON_PROVEN_MCG_BYTES;
-	hw_put(&box, HCA_LOG_MCG_BYTES, ilog2(HERMON_PROVEN_MCG_BYTES));
-	err = hermon_command(hdev, .op = CMD_INIT_HCA, HERMON_IN(box));
-	if (!err)
+	/* What mlx4 asks for by default fits where the other table was laid out. */
+	profile->managed = false;
+	profile->tables[TABLE_MCG].entry_bytes = HERMON_PROVEN_MCG_BYTES;
+	err = send_init_hca(hdev, &(struct hermon_cmd){});
+	if (!err && managed)
+		dev_warn(hdev->dev, "the firmware refuses managed steering; going without ntuple rules, flows and VXLAN offload\n");
+	else if (!err)
 		dev_warn(hdev->dev, "the firmware refuses large multicast entries; falling back to fewer QPs in a group\n");
 	return err;
 }

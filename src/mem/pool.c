@@ -13,6 +13,8 @@
 #define MAX_LOG_XRCDS	16U
 /* More would make the hash chains long. */
 #define MAX_GROUPS	8192U
+/* How the firmware fills its table is unknown, and the network devices must find room. */
+#define MAX_RULES	(1U << HERMON_LOG_RULES >> 2)
 
 static void pool_init(struct hermon_dev *hdev, enum hermon_resource resource, const char *name,
 		      u32 first, u32 end)
@@ -29,7 +31,7 @@ static void pool_init(struct hermon_dev *hdev, enum hermon_resource resource, co
 	if (resource != RESOURCE_XRCDS && resource != RESOURCE_UAR_PAGES)
 		limit = hermon_process_part(limit);
 	if (resource == RESOURCE_GROUPS)
-		limit = min(limit, MAX_GROUPS);
+		limit = min3(limit, MAX_GROUPS, hdev->mem->profile.managed ? MAX_RULES : U32_MAX);
 	hermon_quota_init(hdev, resource, name, limit);
 }
 
@@ -59,7 +61,9 @@ void hermon_pools_init(struct hermon_dev *hdev)
 	table_pool_init(hdev, RESOURCE_SRQS, "SRQs", BIT(TABLE_SRQ_CMPT) | BIT(TABLE_SRQC));
 	table_pool_init(hdev, RESOURCE_CQS, "CQs", BIT(TABLE_CQ_CMPT) | BIT(TABLE_CQC));
 	table_pool_init(hdev, RESOURCE_KEYS, "memory regions and windows", BIT(TABLE_DMPT));
-	table_pool_init(hdev, RESOURCE_GROUPS, "multicast groups", BIT(TABLE_MCG));
+	pool_init(hdev, RESOURCE_GROUPS, "multicast groups", hermon_first_overflow_group(caps),
+		  hermon_table_entries(&mem->profile.tables[TABLE_MCG]));
+	mem->pools[RESOURCE_GROUPS].table_mask = BIT(TABLE_MCG);
 	pool_init(hdev, RESOURCE_PDS, "PDs", caps->pds.reserved,
 		  1U << min(caps->pds.log_max, MAX_LOG_PDS));
 	/* The first after the reserved ones is the domain of every SRQ that is not XRC. */
@@ -220,6 +224,77 @@ int hermon_fixed_qpn_get(struct hermon_dev *hdev, u32 first, u32 count, u32 *num
 	pool->used += slot >= 0;
 	spin_unlock(&pool->lock);
 	return get_entries(&hdev->mem->icm, pool, slot, GFP_KERNEL, number);
+}
+
+/* Takes all of a block, or none. Returns its first number, or where to look next. */
+static int take_block(struct hermon_pool *pool, u32 first, u32 count)
+{
+	int number = first;
+	u32 i;
+
+	for (i = 0; i < count; i++) {
+		number = ida_alloc_range(&pool->taken, first + i, pool->end - 1, GFP_KERNEL);
+		if (number != first + i)
+			break;
+	}
+	if (i == count)
+		return first;
+	if (number >= 0)
+		ida_free(&pool->taken, number);
+	while (i--)
+		ida_free(&pool->taken, first + i);
+	return number;
+}
+
+static int find_block(struct hermon_pool *pool, u32 count, u32 clear)
+{
+	u32 step = roundup_pow_of_two(count), first;
+	int next = pool->first;
+
+	do {
+		for (first = ALIGN(next, step); first & clear; first += step)
+			;
+		next = first + count <= pool->end ? take_block(pool, first, count) : -ENOSPC;
+	} while (next >= 0 && next != first);
+	return next;
+}
+
+int hermon_qpn_block_get(struct hermon_dev *hdev, struct hermon_account *account, u32 count,
+			 u32 clear, u32 *first)
+{
+	struct hermon_pool *pool = &hdev->mem->pools[RESOURCE_QPS];
+	u32 backed, i, number;
+	int slot, err;
+
+	if (hermon_failed(hdev))
+		return -EIO;
+	err = account ? hermon_charge(hdev, RESOURCE_QPS, account, count) : 0;
+	if (err)
+		return err;
+	err = -ENOMEM;
+	slot = find_block(pool, count, clear);
+	if (slot < 0)
+		goto uncharge;
+	spin_lock(&pool->lock);
+	pool->used += count;
+	spin_unlock(&pool->lock);
+	for (backed = 0; backed < count; backed++) {
+		err = get_entries(&hdev->mem->icm, pool, slot + backed, hermon_gfp(account), &number);
+		if (err)
+			goto release;
+	}
+	*first = slot;
+	return 0;
+
+release:
+	for (i = 0; i < backed; i++)
+		hermon_number_put(hdev, RESOURCE_QPS, NULL, slot + i);
+	for (i = backed + 1; i < count; i++)
+		release_number(pool, slot + i);
+uncharge:
+	if (account)
+		hermon_uncharge(hdev, RESOURCE_QPS, account, count);
+	return err;
 }
 
 void hermon_number_put(struct hermon_dev *hdev, enum hermon_resource resource,

@@ -76,8 +76,11 @@ static void choose_sizes(struct hermon_profile *profile, const struct hermon_cap
 	size_tables(profile, TABLE_DMPT, TABLE_DMPT, min(LOG_MPTS + more, caps->mpts.log_max),
 		    caps->mpts.reserved);
 	size_tables(profile, TABLE_MTT, TABLE_MTT, log_mtts, caps->mtts.reserved);
-	size_tables(profile, TABLE_MCG, TABLE_MCG, min(LOG_MCGS, caps->mcgs.log_max),
-		    (1U << HERMON_LOG_MCG_BUCKETS) + caps->mcgs.reserved);
+	if (profile->managed)
+		size_tables(profile, TABLE_MCG, TABLE_MCG, HERMON_LOG_RULES, 1U << HERMON_LOG_RULES);
+	else
+		size_tables(profile, TABLE_MCG, TABLE_MCG, min(LOG_MCGS, caps->mcgs.log_max),
+			    hermon_first_overflow_group(caps));
 }
 
 /* Each table must be aligned to its size, so packing the largest first wastes nothing. */
@@ -116,9 +119,13 @@ const char *hermon_profile_make(struct hermon_profile *profile, const struct her
 {
 	struct hermon_table *tables = profile->tables;
 	u32 uar_shift = page_shift - HERMON_PAGE_SHIFT;
+	u32 reserved_qps = caps->qps.reserved;
 	unsigned int id;
 
-	profile->special_qps = ALIGN(caps->qps.reserved, HERMON_SPECIAL_QPS);
+	/* No driver has had other QPs than Ethernet's in the range that is steered faster. */
+	if (profile->managed)
+		reserved_qps = max(reserved_qps, caps->end_fast_qps);
+	profile->special_qps = ALIGN(reserved_qps, HERMON_SPECIAL_QPS);
 	profile->first_fixed_qp = profile->special_qps + HERMON_SPECIAL_QPS;
 	profile->log_responder_depth = min(LOG_RESPONDER_DEPTH, caps->log_responder_depth);
 	profile->first_uar_page = ALIGN(max(EQ_UARS, caps->uars.reserved), 1U << uar_shift) >>
@@ -128,7 +135,8 @@ const char *hermon_profile_make(struct hermon_profile *profile, const struct her
 	for (id = 0; id < HERMON_TABLES; id++)
 		tables[id].entry_bytes = caps->entry_bytes[id];
 	tables[TABLE_RDMARC].entry_bytes <<= profile->log_responder_depth;
-	tables[TABLE_MCG].entry_bytes = 1U << HERMON_LOG_MCG_BYTES;
+	tables[TABLE_MCG].entry_bytes = profile->managed ? HERMON_PROVEN_MCG_BYTES :
+							   1U << HERMON_LOG_MCG_BYTES;
 	choose_sizes(profile, caps, ram_pages, page_shift);
 	place_tables(profile, page_shift);
 
@@ -142,7 +150,7 @@ const char *hermon_profile_make(struct hermon_profile *profile, const struct her
 		return "CQs";
 	if (!leaves_room(&tables[TABLE_DMPT]))
 		return "memory keys";
-	if (!leaves_room(&tables[TABLE_MCG]))
+	if (hermon_first_overflow_group(caps) >= hermon_table_entries(&tables[TABLE_MCG]))
 		return "multicast groups";
 	if (caps->pds.reserved >= 1U << caps->pds.log_max)
 		return "protection domains";

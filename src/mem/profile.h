@@ -16,6 +16,8 @@ struct hermon_table {
 };
 
 struct hermon_profile {
+	/* The one input: whether steering is managed. */
+	bool managed;
 	struct hermon_table tables[HERMON_TABLES];
 	u64 icm_bytes;
 	u32 log_responder_depth;
@@ -37,6 +39,11 @@ static inline u32 hermon_table_entries(const struct hermon_table *table)
 static inline u64 hermon_table_address(const struct hermon_table *table, u32 index)
 {
 	return table->base + (u64)index * table->entry_bytes;
+}
+
+static inline u32 hermon_first_overflow_group(const struct hermon_caps *caps)
+{
+	return (1U << HERMON_LOG_MCG_BUCKETS) + caps->mcgs.reserved;
 }
 
 const char *hermon_profile_make(struct hermon_profile *profile, const struct hermon_caps *caps,

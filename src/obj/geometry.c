@@ -9,8 +9,8 @@
 #define REMOTE		sizeof(struct hw_wqe_remote)
 #define DATAGRAM	sizeof(struct hw_wqe_datagram)
 #define POINTER		sizeof(struct hw_wqe_pointer)
-/* LRH to DETH with a GRH, inline across two chunks, and then the ICRC. */
-#define MLX_HEADERS	96
+/* The longest are RoCE v2's with a tag and IPv6, inline across two chunks; then the ICRC. */
+#define MLX_HEADERS	112
 
 static const struct {
 	u16 before_data;

@@ -85,7 +85,8 @@ int hermon_qp_modify(struct hermon_dev *hdev, struct hermon_qp *qp,
 	/* Documented as an output, but mlx4 has always written the state that it asks for. */
 	hw_put(context, QPC_STATE, transition->to);
 	hw_put(context, QPC_NUMBER, qp->source.number);
-	hw_put(context, QPC_LOG_ACK_INTERVAL, LOG_ACK_INTERVAL);
+	if (hw_get(context, QPC_MTU) != QPC_MTU_ETHERNET)
+		hw_put(context, QPC_LOG_ACK_INTERVAL, LOG_ACK_INTERVAL);
 	put_geometry(qp, context);
 	return hermon_command(hdev, .op = op, .in_mod = in_mod, HERMON_IN(transition->box),
 			      .expect = { STATUS_BAD_QP_STATE });

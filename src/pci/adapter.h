@@ -4,6 +4,7 @@
 #define HERMON_PCI_ADAPTER_H
 
 #include <net/devlink.h>
+#include <hermon/net.h>
 #include <hermon/obj.h>
 #include <hermon/port.h>
 #include <hermon/verbs.h>
@@ -21,6 +22,13 @@ enum hermon_phase {
 	PHASE_RUNNING,
 	/* @stop_work waits for the clients, and then goes down the steps. */
 	PHASE_STOPPING,
+};
+
+enum {
+	PARAM_PORT_1_MTU = DEVLINK_PARAM_GENERIC_ID_MAX + 1,
+	PARAM_PORT_2_MTU,
+	PARAM_PORT_1_TYPE,
+	PARAM_PORT_2_TYPE,
 };
 
 /* What devlink passes back when it asks how full a table is. */
@@ -56,7 +64,7 @@ struct hermon_adapter {
 	struct hermon_listed_table tables[HERMON_RESOURCES];
 	struct devlink_port ports[HERMON_MAX_PORTS];
 
-	struct notifier_block failure_listener;
+	struct notifier_block failure_listener, port_listener;
 	atomic_t unreported;
 	struct delayed_work recovery;
 	struct work_struct stop_work;
@@ -90,6 +98,16 @@ int hermon_devlink_start(struct hermon_adapter *adapter, struct netlink_ext_ack 
 void hermon_devlink_update(struct hermon_adapter *adapter);
 int hermon_reporters_create(struct hermon_adapter *adapter);
 void hermon_reporters_destroy(struct hermon_adapter *adapter);
+
+/* link.c */
+extern const struct devlink_param hermon_type_params[HERMON_MAX_PORTS];
+int hermon_links_list(struct hermon_adapter *adapter);
+void hermon_links_unlist(struct hermon_adapter *adapter);
+/* Whether a port has started with another type than it is listed with. */
+bool hermon_links_are_stale(struct hermon_adapter *adapter);
+void hermon_links_show_device(struct hermon_adapter *adapter, struct ib_device *ibdev);
+void hermon_links_diagnose(struct hermon_dev *hdev, struct devlink_fmsg *message);
+int hermon_set_port_type(struct devlink_port *port, enum devlink_port_type type);
 
 /* function.c */
 int hermon_function_enable(struct hermon_dev *hdev);

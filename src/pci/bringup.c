@@ -14,7 +14,13 @@ static int (*const create_layer[])(struct hermon_dev *hdev) = {
 	hermon_ports_create,
 };
 
-static const struct hermon_client *const clients[] = { &hermon_verbs_client };
+/* RoCE needs the link until its consumers have disconnected. */
+static const struct hermon_client *const clients[] = {
+#ifdef CONFIG_PAGE_POOL
+	&hermon_net_client,
+#endif
+	&hermon_verbs_client,
+};
 
 static int start_clients(struct hermon_dev *hdev)
 {
@@ -56,7 +62,7 @@ static const struct step {
 	{ "watch the firmware", hermon_fw_watchdog_start, hermon_fw_watchdog_stop },
 	{ "map the firmware area", hermon_firmware_area_map, hermon_firmware_area_unmap },
 	{ "run the firmware", hermon_run_fw },
-	{ "find an InfiniBand port", hermon_ports_query },
+	{ "choose the ports' types", hermon_ports_query },
 	{ "size the tables", hermon_profile_choose },
 	{ "map the auxiliary area", hermon_auxiliary_map, hermon_auxiliary_unmap },
 	{ "back the reserved contexts", hermon_tables_start, hermon_tables_stop },
@@ -71,7 +77,7 @@ static const struct step {
 	/* Links open when QP0 can answer, and close only when consumers have disconnected. */
 	{ "configure the ports", hermon_ports_configure, hermon_ports_close },
 	{ "read the ports' attributes", hermon_ports_start, hermon_ports_stop },
-	{ "register the RDMA device", start_clients },
+	{ "start the RDMA and network devices", start_clients },
 	{ "open the ports", hermon_ports_open },
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* What the devlink tool shows and does: versions, tables, ports, parameters and a restart. */
+/* What the devlink tool shows and does: versions, tables, parameters and a restart. */
 
 #include <hermon/compat.h>
 #include "adapter.h"
@@ -73,84 +73,37 @@ static int list_tables(struct hermon_adapter *adapter)
 	return 0;
 }
 
-static bool is_listed(const struct devlink_port *port)
-{
-	return port->devlink;
-}
-
-/* Shows whether there is an RDMA device. */
+/* Shows whether the adapter runs, and with which RDMA device. */
 void hermon_devlink_update(struct hermon_adapter *adapter)
 {
-	struct ib_device *ibdev = NULL;
-	unsigned int i;
+	bool running = hermon_is_running(adapter);
 
 	lockdep_assert_held(&adapter->lock);
-	if (hermon_is_running(adapter))
-		ibdev = hermon_verbs_device(&adapter->hdev);
-	for (i = 0; i < HERMON_MAX_PORTS; i++)
-		if (is_listed(&adapter->ports[i]) && adapter->shown_device != ibdev)
-			devlink_port_type_ib_set(&adapter->ports[i], ibdev);
-	adapter->shown_device = ibdev;
+	hermon_links_show_device(adapter, running ? hermon_verbs_device(&adapter->hdev) : NULL);
 
 	/* After a new failure the worker has reported, or is about to. */
-	if (ibdev && hermon_failed(&adapter->hdev))
+	if (running && hermon_failed(&adapter->hdev))
 		return;
-	if (ibdev && adapter->recovering) {
+	if (running && adapter->recovering) {
 		devlink_health_reporter_recovery_done(adapter->health);
 		adapter->recovering = false;
 	}
 	devlink_health_reporter_state_update(adapter->health,
-					     ibdev ? DEVLINK_HEALTH_REPORTER_STATE_HEALTHY :
-						     DEVLINK_HEALTH_REPORTER_STATE_ERROR);
+					     running ? DEVLINK_HEALTH_REPORTER_STATE_HEALTHY :
+						       DEVLINK_HEALTH_REPORTER_STATE_ERROR);
 }
 
-static void unlist_ports(struct hermon_adapter *adapter)
-{
-	struct devlink_port *port;
-
-	mutex_lock(&adapter->lock);
-	for (port = adapter->ports; port < adapter->ports + HERMON_MAX_PORTS; port++) {
-		if (!is_listed(port))
-			continue;
-		devlink_port_type_clear(port);
-		devl_port_unregister(port);
-		memset(port, 0, sizeof(*port));
-	}
-	adapter->described = false;
-	mutex_unlock(&adapter->lock);
-}
-
-static int list_port(struct hermon_adapter *adapter, u32 number)
-{
-	struct devlink_port_attrs attrs = {
-		.flavour = DEVLINK_PORT_FLAVOUR_PHYSICAL, .phys.port_number = number,
-	};
-	struct devlink_port *port = &adapter->ports[number - 1];
-	int err;
-
-	if (is_listed(port) || !hermon_port_is_driven(hermon_port(&adapter->hdev, number)))
-		return 0;
-	devlink_port_attrs_set(port, &attrs);
-	err = devl_port_register(adapter->devlink, port, number);
-	if (err)
-		memset(port, 0, sizeof(*port));
-	else
-		devlink_port_type_ib_set(port, adapter->shown_device);
-	return err;
-}
-
-/* After the first start, or the first since a reload, which finds the tables' sizes and the ports. */
+/* After the first start, a reload or a change of type: each settles the tables and the ports. */
 static int describe(struct hermon_adapter *adapter)
 {
-	u32 port;
 	int err = 0;
 
 	devl_assert_locked(adapter->devlink);
 	mutex_lock(&adapter->lock);
 	if (hermon_is_running(adapter) && !adapter->described) {
 		err = list_tables(adapter);
-		for (port = 1; port <= adapter->hdev.caps.ports && !err; port++)
-			err = list_port(adapter, port);
+		if (!err)
+			err = hermon_links_list(adapter);
 		adapter->described = !err;
 	}
 	mutex_unlock(&adapter->lock);
@@ -179,7 +132,7 @@ static int check_mtu(struct devlink *devlink, u32 id, compat_param_value value,
 }
 
 #define MTU_PARAM(port) \
-	DEVLINK_PARAM_DRIVER(DEVLINK_PARAM_GENERIC_ID_MAX + (port), "port" #port "_mtu", \
+	DEVLINK_PARAM_DRIVER(PARAM_PORT_##port##_MTU, "port" #port "_mtu", \
 			     DEVLINK_PARAM_TYPE_U32, BIT(DEVLINK_PARAM_CMODE_DRIVERINIT), \
 			     NULL, NULL, check_mtu)
 
@@ -193,6 +146,11 @@ static int register_params(struct devlink *devlink)
 
 	if (err)
 		return err;
+	err = devlink_params_register(devlink, hermon_type_params, ARRAY_SIZE(hermon_type_params));
+	if (err) {
+		devlink_params_unregister(devlink, mtu_params, ARRAY_SIZE(mtu_params));
+		return err;
+	}
 	devl_lock(devlink);
 	for (i = 0; i < ARRAY_SIZE(mtu_params); i++)
 		compat_param_set_u32(devlink, mtu_params[i].id, ib_mtu_enum_to_int(IB_MTU_4096));
@@ -240,7 +198,7 @@ static int reload_down(struct devlink *devlink, bool netns_change,
 		return -EBUSY;
 	}
 	/* devlink insists. */
-	unlist_ports(adapter);
+	hermon_links_unlist(adapter);
 	return 0;
 }
 
@@ -260,6 +218,7 @@ static const struct devlink_ops ops = {
 	.reload_actions = BIT(DEVLINK_RELOAD_ACTION_DRIVER_REINIT),
 	.reload_down = reload_down,
 	.reload_up = reload_up,
+	COMPAT_PORT_TYPE_SET(hermon_set_port_type)
 };
 
 /* The instance holds only a pointer, because its memory must be contiguous. */
@@ -292,9 +251,11 @@ free:
 void hermon_devlink_unregister(struct hermon_adapter *adapter)
 {
 	devl_lock(adapter->devlink);
-	unlist_ports(adapter);
+	hermon_links_unlist(adapter);
 	devl_unlock(adapter->devlink);
 	devlink_unregister(adapter->devlink);
+	devlink_params_unregister(adapter->devlink, hermon_type_params,
+				  ARRAY_SIZE(hermon_type_params));
 	devlink_params_unregister(adapter->devlink, mtu_params, ARRAY_SIZE(mtu_params));
 	devlink_resources_unregister(adapter->devlink);
 	hermon_reporters_destroy(adapter);

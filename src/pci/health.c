@@ -94,6 +94,7 @@ static int wait_for_clients(struct hermon_adapter *adapter)
 static int attempt_start(struct hermon_adapter *adapter)
 {
 	struct hermon_dev *hdev = &adapter->hdev;
+	struct ib_device *ibdev;
 	int err;
 
 	adapter->attempts_left--;
@@ -104,8 +105,13 @@ static int attempt_start(struct hermon_adapter *adapter)
 	}
 	adapter->started = jiffies;
 	set_phase(adapter, PHASE_RUNNING);
+	if (adapter->described && hermon_links_are_stale(adapter)) {
+		adapter->described = false;
+		recover_in(adapter, 0);
+	}
+	ibdev = hermon_verbs_device(hdev);
 	dev_info(hdev->dev, "%s: firmware %u.%u.%u, board %s, %s\n",
-		 hermon_verbs_device(hdev)->name,
+		 ibdev ? ibdev->name : "no RDMA",
 		 hdev->id.major, hdev->id.minor, hdev->id.subminor, hdev->id.board_id,
 		 hermon_uses_msix(hdev) ? "MSI-X" : "INTx");
 	return 0;
@@ -248,6 +254,16 @@ static bool report_failure(struct hermon_adapter *adapter)
 	return devlink_health_report(adapter->health, failure.reason, &failure);
 }
 
+/* This is no failure, so it counts against no limit. */
+static void follow_far_ends(struct hermon_adapter *adapter)
+{
+	if (!hermon_is_running(adapter) || !hermon_ports_would_change(&adapter->hdev))
+		return;
+	dev_info(adapter->hdev.dev, "restarting to change the type of a port\n");
+	adapter->attempts_left = 1 + MAX_RESTARTS;
+	go_down(adapter);
+}
+
 /* Someone else may have restarted the adapter since the failure. */
 static void recover(struct work_struct *work)
 {
@@ -263,6 +279,7 @@ static void recover(struct work_struct *work)
 		go_down(adapter);
 	if (!restart && !hermon_is_running(adapter))
 		adapter->should_run = false;
+	follow_far_ends(adapter);
 
 	if (is_stopping(adapter) && consumers_time_left(adapter) > 0)
 		recover_in(adapter, consumers_time_left(adapter));
@@ -289,6 +306,15 @@ static int on_failure(struct notifier_block *listener, unsigned long notice, voi
 	return NOTIFY_OK;
 }
 
+static int on_port_event(struct notifier_block *listener, unsigned long event, void *port)
+{
+	struct hermon_adapter *adapter = container_of(listener, struct hermon_adapter, port_listener);
+
+	if (event == PORT_EVENT_SENSED)
+		mod_delayed_work(hermon_recovery_wq, &adapter->recovery, 0);
+	return NOTIFY_OK;
+}
+
 void hermon_health_init(struct hermon_adapter *adapter)
 {
 	mutex_init(&adapter->lock);
@@ -297,4 +323,6 @@ void hermon_health_init(struct hermon_adapter *adapter)
 	INIT_DELAYED_WORK(&adapter->recovery, recover);
 	adapter->failure_listener.notifier_call = on_failure;
 	hermon_failure_listen(&adapter->hdev, &adapter->failure_listener);
+	adapter->port_listener.notifier_call = on_port_event;
+	hermon_ports_listen(&adapter->hdev, &adapter->port_listener);
 }

@@ -9,7 +9,7 @@ static bool claim = true;
 module_param(claim, bool, 0444);
 MODULE_PARM_DESC(claim, "Take every card that has no driver (default), not only those whose driver_override names hermon");
 
-/* Physical functions that can have an InfiniBand port. */
+/* Physical functions. */
 static const struct pci_device_id hermon_ids[] = {
 	{ PCI_VDEVICE(MELLANOX, 0x6340) },	/* ConnectX, SDR */
 	{ PCI_VDEVICE(MELLANOX, 0x634a) },	/* ConnectX, DDR */
@@ -17,6 +17,13 @@ static const struct pci_device_id hermon_ids[] = {
 	{ PCI_VDEVICE(MELLANOX, 0x6732) },	/* ConnectX and ConnectX-2, DDR, PCIe 2 */
 	{ PCI_VDEVICE(MELLANOX, 0x673c) },	/* ConnectX and ConnectX-2, QDR, PCIe 2 */
 	{ PCI_VDEVICE(MELLANOX, 0x6746) },	/* ConnectX-2, QDR, with virtualisation */
+	{ PCI_VDEVICE(MELLANOX, 0x6368) },	/* ConnectX and ConnectX-2, Ethernet only */
+	{ PCI_VDEVICE(MELLANOX, 0x6372) },
+	{ PCI_VDEVICE(MELLANOX, 0x6750) },
+	{ PCI_VDEVICE(MELLANOX, 0x675a) },
+	{ PCI_VDEVICE(MELLANOX, 0x6764) },
+	{ PCI_VDEVICE(MELLANOX, 0x676e) },
+	{ PCI_VDEVICE(MELLANOX, 0x6778) },
 	{ PCI_VDEVICE(MELLANOX, 0x1003) },	/* ConnectX-3 */
 	{ PCI_VDEVICE(MELLANOX, 0x1007) },	/* ConnectX-3 Pro */
 	{}
@@ -39,7 +46,7 @@ static int hermon_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 
 	/* driver_override can offer us any device at all. */
 	if (!pci_match_id(hermon_ids, pdev)) {
-		dev_err(&pdev->dev, "this is no physical function of a ConnectX to ConnectX-3 Pro with InfiniBand\n");
+		dev_err(&pdev->dev, "this is no physical function of a ConnectX to ConnectX-3 Pro\n");
 		return -ENODEV;
 	}
 	adapter = hermon_adapter_create(pdev);
@@ -125,6 +132,6 @@ static void __exit hermon_exit(void)
 }
 module_exit(hermon_exit);
 
-MODULE_DESCRIPTION("InfiniBand driver for Mellanox ConnectX to ConnectX-3 Pro adapters");
+MODULE_DESCRIPTION("InfiniBand, Ethernet and RoCE driver for Mellanox ConnectX to ConnectX-3 Pro adapters");
 MODULE_VERSION(HERMON_VERSION);
 MODULE_LICENSE("Dual BSD/GPL");

@@ -55,7 +55,7 @@ static void put_rdma_device(struct hermon_adapter *adapter, struct devlink_fmsg 
 	const char *name = "";
 	struct net *net = NULL;
 
-	if (hermon_is_running(adapter)) {
+	if (hermon_is_running(adapter) && hermon_verbs_device(&adapter->hdev)) {
 		name = hermon_verbs_device(&adapter->hdev)->name;
 		net = hermon_verbs_get_net(&adapter->hdev);
 	}
@@ -82,8 +82,10 @@ static int diagnose(struct devlink_health_reporter *reporter, struct devlink_fms
 	put(message, "interrupts", hermon_uses_msix(&adapter->hdev) ? "MSI-X" : "INTx");
 	put_failure(&adapter->hdev, message);
 	put(message, "last_warning", warning.text);
-	if (hermon_is_running(adapter) && !hermon_failed(&adapter->hdev))
+	if (hermon_is_running(adapter) && !hermon_failed(&adapter->hdev)) {
+		hermon_links_diagnose(&adapter->hdev, message);
 		put_capabilities(&adapter->hdev, message);
+	}
 	mutex_unlock(&adapter->lock);
 	return 0;
 }

@@ -78,10 +78,22 @@ static void stop(struct hermon_port *port)
 	cancel_work_sync(&port->sl_to_vl_work);
 }
 
+static int open(struct hermon_port *port)
+{
+	return hermon_command(port->hdev, .op = CMD_INIT_PORT, .in_mod = port->number);
+}
+
+static void close(struct hermon_port *port)
+{
+	hermon_command(port->hdev, .op = CMD_CLOSE_PORT, .in_mod = port->number);
+}
+
 const struct hermon_port_ops hermon_ib_port_ops = {
 	.type = HERMON_LINK_IB,
 	.configure = configure,
 	.start = start,
 	.stop = stop,
+	.open = open,
+	.close = close,
 	.event = hermon_ib_port_event,
 };

@@ -71,8 +71,8 @@ bool hermon_ib_port_event(struct hermon_port *port, const struct hw_eqe *eqe)
 	return on_change(port, eqe);
 }
 
-static void saw_port_info(struct hermon_port *port, const struct hw_port_info *request,
-			  const struct hw_port_info *response)
+static void saw_port_info(struct hermon_port *port, const struct hw_smp_port_info *request,
+			  const struct hw_smp_port_info *response)
 {
 	u64 prefix = hw_get64(response, PORT_INFO_GID_PREFIX);
 	u16 lid = hw_get(response, PORT_INFO_LID);

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The ports as a whole: finds each one's type of link, and calls that type's operations. */
+/* The ports as a whole: gives each the operations for its type of link, and calls them. */
 
+#include <linux/if_ether.h>
 #include "private.h"
 
 /* A path has 7 bits for each index. */
 #define MAX_LOG_TABLE	7U
-
-static const struct hermon_port_ops undriven_ops = { .type = HERMON_LINK_NONE };
+/* Above that of every known card. */
+#define MAX_ETH_MTU	12000U
 
 struct hermon_port *hermon_port(const struct hermon_dev *hdev, u32 number)
 {
@@ -20,12 +21,7 @@ u32 hermon_port_number(const struct hermon_port *port)
 
 enum hermon_link_type hermon_port_link_type(const struct hermon_port *port)
 {
-	return port->ops->type;
-}
-
-bool hermon_port_is_driven(const struct hermon_port *port)
-{
-	return port->ops != &undriven_ops;
+	return port->ops ? port->ops->type : HERMON_LINK_NONE;
 }
 
 void hermon_port_limit_mtu(struct hermon_port *port, u8 mtu)
@@ -52,42 +48,36 @@ static int query(struct hermon_port *port)
 			     HERMON_OUT(box));
 	if (err)
 		return err;
-	port->ops = hw_get(&box, PORT_INFINIBAND) ? &hermon_ib_port_ops : &undriven_ops;
 	port->max_mtu = clamp_t(u32, hw_get(&box, PORT_MAX_MTU), IB_MTU_256, IB_MTU_4096);
 	port->gids = 1U << min(hw_get(&box, PORT_LOG_GIDS), MAX_LOG_TABLE);
 	port->pkeys = 1U << min(hw_get(&box, PORT_LOG_PKEYS), MAX_LOG_TABLE);
-	if (!hermon_port_is_driven(port))
-		dev_warn(port->hdev->dev, "port %u can only do Ethernet, which hermon does not; it stays down\n",
-			 port->number);
-	return 0;
+	port->macs = 1U << min(hw_get(&box, PORT_LOG_MACS), MAX_LOG_TABLE);
+	port->vlans = 1U << min(hw_get(&box, PORT_LOG_VLANS), MAX_LOG_TABLE);
+	port->max_eth_mtu = clamp_t(u32, hw_get(&box, PORT_ETHERNET_MTU), ETH_DATA_LEN, MAX_ETH_MTU);
+	port->mac = hw_get64(&box, PORT_MAC) & GENMASK_ULL(47, 0);
+	return hermon_port_read_type(port, &box);
 }
-
-/* The first from @number on, or NULL. */
-static struct hermon_port *driven_port_from(struct hermon_dev *hdev, u32 number)
-{
-	for (; number <= hdev->caps.ports; number++)
-		if (hermon_port_is_driven(hermon_port(hdev, number)))
-			return hermon_port(hdev, number);
-	return NULL;
-}
-
-#define for_each_driven_port(hdev, port) \
-	for (port = driven_port_from(hdev, 1); port; port = driven_port_from(hdev, port->number + 1))
 
 int hermon_ports_query(struct hermon_dev *hdev)
 {
-	u32 number;
+	struct hermon_port *port;
 	int err;
 
-	for (number = 1; number <= hdev->caps.ports; number++) {
-		err = query(hermon_port(hdev, number));
+	for_each_port(hdev, port) {
+		err = query(port);
 		if (err)
 			return err;
 	}
-	if (driven_port_from(hdev, 1))
-		return 0;
-	dev_err(hdev->dev, "no port can do InfiniBand; use mlx4 for this adapter\n");
-	return -ENODEV;
+	hdev->ethernet = false;
+	/* In case the card had more ports before a reset. */
+	hermon_port(hdev, HERMON_MAX_PORTS)->ops = NULL;
+	for_each_port(hdev, port) {
+		bool ethernet = hermon_port_next_type(port) == HERMON_LINK_ETHERNET;
+
+		port->ops = ethernet ? &hermon_eth_port_ops : &hermon_ib_port_ops;
+		hdev->ethernet |= ethernet;
+	}
+	return 0;
 }
 
 int hermon_ports_configure(struct hermon_dev *hdev)
@@ -95,7 +85,7 @@ int hermon_ports_configure(struct hermon_dev *hdev)
 	struct hermon_port *port;
 	int err;
 
-	for_each_driven_port(hdev, port) {
+	for_each_port(hdev, port) {
 		err = port->ops->configure(port);
 		if (err)
 			return err;
@@ -111,7 +101,7 @@ static int on_event(struct notifier_block *listener, unsigned long type, void *d
 	u32 number;
 
 	if (type == EVENT_EQ_OVERFLOW) {
-		for_each_driven_port(hdev, port)
+		for_each_port(hdev, port)
 			port->ops->event(port, NULL);
 		return NOTIFY_OK;
 	}
@@ -119,7 +109,11 @@ static int on_event(struct notifier_block *listener, unsigned long type, void *d
 	if (number < 1 || number > hdev->caps.ports)
 		return NOTIFY_BAD;
 	port = hermon_port(hdev, number);
-	return !hermon_port_is_driven(port) || port->ops->event(port, eqe) ? NOTIFY_OK : NOTIFY_BAD;
+	if (type == EVENT_PORT_STATE) {
+		WRITE_ONCE(port->up, hw_get(eqe, EQE_SUBTYPE) == PORT_STATE_ACTIVE);
+		hermon_sensing_resume(port);
+	}
+	return port->ops->event(port, eqe) ? NOTIFY_OK : NOTIFY_BAD;
 }
 
 int hermon_ports_start(struct hermon_dev *hdev)
@@ -127,17 +121,25 @@ int hermon_ports_start(struct hermon_dev *hdev)
 	struct hermon_port *port;
 	int err;
 
-	err = hermon_node_read(driven_port_from(hdev, 1));
+	err = hermon_node_read(hermon_port(hdev, 1));
 	if (err)
 		return err;
-	/* Nothing is under way before the first event, so a failure leaves nothing to stop. */
-	for_each_driven_port(hdev, port) {
+	for_each_port(hdev, port) {
 		err = port->ops->start(port);
 		if (err)
-			return err;
+			goto stop;
+	}
+	for_each_port(hdev, port) {
+		port->up = false;
+		hermon_sensing_resume(port);
 	}
 	hermon_port_events_listen(hdev, &hdev->ports->event_listener);
 	return 0;
+
+stop:
+	while (port-- != hdev->ports->ports)
+		port->ops->stop(port);
+	return err;
 }
 
 void hermon_ports_stop(struct hermon_dev *hdev)
@@ -145,8 +147,10 @@ void hermon_ports_stop(struct hermon_dev *hdev)
 	struct hermon_port *port;
 
 	hermon_port_events_unlisten(hdev, &hdev->ports->event_listener);
-	for_each_driven_port(hdev, port)
+	for_each_port(hdev, port) {
 		port->ops->stop(port);
+		cancel_delayed_work_sync(&port->sense_work);
+	}
 }
 
 int hermon_ports_open(struct hermon_dev *hdev)
@@ -154,8 +158,8 @@ int hermon_ports_open(struct hermon_dev *hdev)
 	struct hermon_port *port;
 	int err;
 
-	for_each_driven_port(hdev, port) {
-		err = hermon_command(hdev, .op = CMD_INIT_PORT, .in_mod = port->number);
+	for_each_port(hdev, port) {
+		err = port->ops->open ? port->ops->open(port) : 0;
 		if (err)
 			return err;
 	}
@@ -167,8 +171,9 @@ void hermon_ports_close(struct hermon_dev *hdev)
 {
 	struct hermon_port *port;
 
-	for_each_driven_port(hdev, port)
-		hermon_command(hdev, .op = CMD_CLOSE_PORT, .in_mod = port->number);
+	for_each_port(hdev, port)
+		if (port->ops->close)
+			port->ops->close(port);
 }
 
 int hermon_ports_create(struct hermon_dev *hdev)
@@ -183,9 +188,9 @@ int hermon_ports_create(struct hermon_dev *hdev)
 	ATOMIC_INIT_NOTIFIER_HEAD(&ports->on_change);
 	for (i = 0; i < HERMON_MAX_PORTS; i++) {
 		ports->ports[i].hdev = hdev;
-		ports->ports[i].ops = &undriven_ops;
 		ports->ports[i].number = i + 1;
 		mutex_init(&ports->ports[i].lock);
+		hermon_sensing_init(&ports->ports[i]);
 	}
 	hdev->ports = ports;
 	return 0;

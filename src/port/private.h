@@ -3,10 +3,12 @@
 #ifndef HERMON_PORT_PRIVATE_H
 #define HERMON_PORT_PRIVATE_H
 
+#include <linux/bitfield.h>
+#include <linux/hashtable.h>
 #include <rdma/ib_smi.h>
-#include <hermon/port.h>
+#include <hermon/port/eth.h>
 
-/* What differs between types of link. A port that is not driven has only a type. */
+/* What differs between types of link. */
 struct hermon_port_ops {
 	enum hermon_link_type type;
 	/* Before the link is open. */
@@ -14,6 +16,9 @@ struct hermon_port_ops {
 	/* Reads what clients need to know. */
 	int (*start)(struct hermon_port *port);
 	void (*stop)(struct hermon_port *port);
+	/* Missing where a client opens and closes the link. */
+	int (*open)(struct hermon_port *port);
+	void (*close)(struct hermon_port *port);
 	/* With interrupts off. Returns false for an unknown subtype. With no entry, events were lost. */
 	bool (*event)(struct hermon_port *port, const struct hw_eqe *eqe);
 };
@@ -25,6 +30,36 @@ struct hermon_smp_cache {
 	union hw_smp_data data;
 };
 
+/* Where received frames go now. */
+struct hermon_rx_state {
+	u32 qpn;
+	DECLARE_HASHTABLE(addresses, 6);
+	enum hermon_rx_mode mode;
+	u64 default_rule;
+	/* With A0 steering. */
+	bool groups_changed;
+};
+
+/* The copies of an Ethernet port's tables, which the firmware takes only whole. */
+struct hermon_port_tables {
+	__be64 macs[PORT_TABLE_ENTRIES];
+	__be32 vlans[PORT_TABLE_ENTRIES];
+	struct hw_typed_gid gids[PORT_TABLE_ENTRIES];
+	/* For each GID, its VLAN's index or 0. */
+	u8 vlan_of[PORT_TABLE_ENTRIES];
+};
+
+/* What only a started Ethernet port has. */
+struct hermon_eth_port {
+	struct hermon_port *port;
+	struct delayed_work link_work;
+	struct hermon_rx_state rx;
+	/* The port's lock covers the rest. */
+	bool open;
+	struct hermon_eth_link link;
+	struct hermon_port_tables tables;
+};
+
 struct hermon_port {
 	struct hermon_dev *hdev;
 	const struct hermon_port_ops *ops;
@@ -32,6 +67,17 @@ struct hermon_port {
 	/* From QUERY_PORT. */
 	u8 max_mtu;
 	u16 gids, pkeys;
+	u16 macs, vlans, max_eth_mtu;
+	u64 mac;
+	/* A bit for each type of link that it can do. */
+	u8 types;
+	bool senses;
+	/* The operator's choice, and the card's own. */
+	enum hermon_link_type chosen, automatic;
+	struct delayed_work sense_work;
+	bool up;
+	struct hermon_eth_port *eth;
+
 	/* The operator's limit, as an enum ib_mtu; 0 for none. */
 	u8 mtu_limit;
 
@@ -62,6 +108,32 @@ static inline void hermon_port_announce(struct hermon_port *port, enum hermon_po
 	atomic_notifier_call_chain(&port->hdev->ports->on_change, event, port);
 }
 
+#define for_each_port(hdev, port) \
+	for (port = (hdev)->ports->ports; port < (hdev)->ports->ports + (hdev)->caps.ports; port++)
+
+static inline int hermon_port_set(struct hermon_port *port, enum hermon_port_setting setting,
+				  const void *box, size_t bytes)
+{
+	return hermon_command(port->hdev, .op = CMD_SET_PORT, .op_mod = SET_PORT_ETHERNET,
+			      .in_mod = FIELD_PREP(SET_PORT_KIND, setting) | port->number,
+			      .in = box, .in_bytes = bytes);
+}
+
+/* type.c */
+int hermon_port_read_type(struct hermon_port *port, const struct hw_query_port *box);
+enum hermon_link_type hermon_port_next_type(const struct hermon_port *port);
+void hermon_sensing_init(struct hermon_port *port);
+void hermon_sensing_resume(struct hermon_port *port);
+
+/* eth.c */
+extern const struct hermon_port_ops hermon_eth_port_ops;
+
+/* eth_tables.c */
+int hermon_eth_write_macs(struct hermon_port *port);
+int hermon_eth_set_own_mac(struct hermon_port *port, u64 mac);
+int hermon_eth_add_mac(struct hermon_port *port, u64 mac);
+void hermon_eth_remove_mac(struct hermon_port *port, u64 mac);
+
 /* ib.c */
 extern const struct hermon_port_ops hermon_ib_port_ops;
 
@@ -69,6 +141,7 @@ extern const struct hermon_port_ops hermon_ib_port_ops;
 bool hermon_ib_port_event(struct hermon_port *port, const struct hw_eqe *eqe);
 
 /* sma.c */
+int hermon_smp_exchange(struct hermon_port *port, struct ib_smp *smp);
 int hermon_node_read(struct hermon_port *port);
 int hermon_port_read_sl_to_vl(struct hermon_port *port);
 

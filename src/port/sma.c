@@ -3,16 +3,23 @@
 
 #include "private.h"
 
+#define BROKEN_LSO_REVISION	0xa0
+
+/* A Get. The answer replaces @smp, whose status the caller checks. */
+int hermon_smp_exchange(struct hermon_port *port, struct ib_smp *smp)
+{
+	ib_init_query_mad(smp);
+	return hermon_command(port->hdev, .op = CMD_MAD_IFC, .in_mod = port->number,
+			      .op_mod = MAD_IFC_SKIP_M_KEY | MAD_IFC_SKIP_B_KEY,
+			      HERMON_IN(*smp), HERMON_OUT(*smp));
+}
+
 int hermon_smp_get(struct hermon_port *port, __be16 attribute, u32 modifier,
 		   union hw_smp_data *data)
 {
 	struct ib_smp smp = { .attr_id = attribute, .attr_mod = cpu_to_be32(modifier) };
-	int err;
+	int err = hermon_smp_exchange(port, &smp);
 
-	ib_init_query_mad(&smp);
-	err = hermon_command(port->hdev, .op = CMD_MAD_IFC, .in_mod = port->number,
-			     .op_mod = MAD_IFC_SKIP_M_KEY | MAD_IFC_SKIP_B_KEY,
-			     HERMON_IN(smp), HERMON_OUT(smp));
 	if (err)
 		return err;
 	if (smp.status)
@@ -43,6 +50,12 @@ int hermon_node_read(struct hermon_port *port)
 const struct hermon_node *hermon_node(const struct hermon_dev *hdev)
 {
 	return &hdev->ports->node;
+}
+
+bool hermon_can_segment(const struct hermon_dev *hdev)
+{
+	return hdev->caps.log_lso_bytes && hermon_can(&hdev->caps, CAN_LONG_LSO_HEADER) &&
+	       hermon_node(hdev)->revision != BROKEN_LSO_REVISION;
 }
 
 void hermon_node_announce_description(struct hermon_dev *hdev, const union hw_smp_data *text)

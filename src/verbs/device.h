@@ -8,7 +8,8 @@
 #include <rdma/mlx4-abi.h>
 #include <hermon/compat.h>
 #include <hermon/hw/wqe.h>
-#include <hermon/port.h>
+#include <hermon/obj/qp.h>
+#include <hermon/port/eth.h>
 #include <hermon/verbs.h>
 
 #define HERMON_MAX_COUNTERS	(32 + HERMON_MAX_EVENT_COUNTERS)
@@ -28,14 +29,20 @@ struct hermon_ib_port {
 	u32 number;
 	/* How many P_Key indexes a QP may name. With none, it may not name the port. */
 	u32 pkeys;
+	/* Its QP1 needs a second QP, for RoCE v2. */
+	bool needs_twin;
 	struct mutex agents_lock;	/* covers the next */
 	/* For sending the firmware's traps, by QP number. */
 	struct ib_mad_agent *agents[2];
 };
 
+struct hermon_ah;
+struct hermon_ib_qp;
+
 /* What differs between types of link. Most are the verbs of the same names. */
 struct hermon_link {
 	enum rdma_link_layer layer;
+	bool raw_packets;
 	void (*init)(struct hermon_ib_port *port);
 	void (*get_immutable)(struct hermon_ib_port *port, struct ib_port_immutable *immutable);
 	int (*query_port)(struct hermon_ib_port *port, struct ib_port_attr *attr);
@@ -44,10 +51,24 @@ struct hermon_link {
 	int (*query_pkey)(struct hermon_ib_port *port, u16 index, u16 *pkey);
 	int (*process_mad)(struct hermon_ib_port *port, int flags, const struct ib_wc *wc,
 			   const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out);
-	/* Only for a port that QPs may name. */
-	void (*encode_address)(struct hermon_ib_port *port, struct hw_address *address,
-			       const struct rdma_ah_attr *attr);
-	void (*decode_address)(const struct hw_address *address, struct rdma_ah_attr *attr);
+	struct net_device *(*get_netdev)(struct hermon_ib_port *port);
+
+	/* The rest is only for a port that QPs may name. */
+	int (*encode_ah)(struct hermon_ib_port *port, struct hermon_ah *ah,
+			 const struct rdma_ah_attr *attr);
+	void (*decode_ah)(const struct hermon_ah *ah, struct rdma_ah_attr *attr);
+	/* The path has its schedule queue already, but for the service level. */
+	void (*encode_path)(struct hermon_ib_port *port, struct hw_qp_path *path,
+			    const struct rdma_ah_attr *attr);
+	void (*decode_path)(const struct hw_qp_path *path, struct rdma_ah_attr *attr);
+	/* These two may be missing. The first refuses values; the second completes a context. */
+	bool (*allows)(struct hermon_ib_port *port, const struct hermon_ib_qp *qp,
+		       const struct ib_qp_attr *attr, int mask);
+	void (*prepare)(struct hermon_ib_port *port, struct hermon_ib_qp *qp,
+			struct hermon_qp_transition *transition, const struct ib_qp_attr *attr,
+			int mask);
+	/* The port's own address, for the self-test. The caller destroys it. */
+	int (*address_self)(struct hermon_ib_port *port, struct rdma_ah_attr *attr);
 };
 
 struct hermon_ib {
@@ -82,7 +103,9 @@ struct hermon_ucontext {
 	u32 uar_page;
 	/* Of the file through which its pages are mapped, once they are. */
 	struct address_space *mapping;
-	struct mutex lock;	/* covers @db_pages and their counts */
+	struct mutex lock;	/* covers the rest, and the counts of @db_pages */
+	/* Its work queues, and the numbers that are left of their current block. */
+	u32 wqs, next_wqn, end_wqn, log_wqn_block;
 	/* By page frame: after a fork, or another mmap, an address means another page. */
 	struct xarray db_pages;
 };
@@ -106,6 +129,9 @@ struct hermon_xrcd {
 struct hermon_ah {
 	struct ib_ah ibah;
 	struct hw_av av;
+	/* The rest is for RoCE. */
+	struct hw_av_ethernet ethernet;
+	u8 source_mac[ETH_ALEN];
 };
 
 struct hermon_mw {
@@ -159,14 +185,30 @@ static inline bool hermon_may_name_port(struct hermon_ib *ib, u32 port)
 	return hermon_has_pkey(ib, port, 0);
 }
 
+static inline bool hermon_offers_raw_packets(const struct hermon_ib *ib)
+{
+	return ib->ports[0].link->raw_packets || ib->ports[1].link->raw_packets;
+}
+
+static inline bool hermon_offers_flows(const struct hermon_ib *ib)
+{
+	return hermon_offers_raw_packets(ib) && hermon_steering(ib->hdev) == STEERING_MANAGED;
+}
+
+/* Frames reach an RSS QP only by a flow. */
+static inline bool hermon_offers_rss(const struct hermon_ib *ib)
+{
+	return hermon_offers_flows(ib) && hermon_can(ib->caps, CAN_RSS_TOEPLITZ);
+}
+
 /* Each file offers its verbs as one table; device/register.c joins them. */
 extern const struct ib_device_ops hermon_query_ops, hermon_port_verbs, hermon_ucontext_ops,
 	hermon_pd_ops, hermon_xrcd_ops, hermon_ah_ops, hermon_mr_ops, hermon_fast_mr_ops,
 	hermon_mw_ops, hermon_cq_ops, hermon_srq_ops, hermon_qp_ops, hermon_mcast_ops,
-	hermon_stats_ops, hermon_detail_ops, hermon_ipoib_ops;
+	hermon_stats_ops, hermon_detail_ops, hermon_roce_ops, hermon_wq_ops, hermon_rss_ops,
+	hermon_flow_ops;
 
 /* device/query.c */
-bool hermon_offers_lso(const struct hermon_ib *ib);
 bool hermon_offers_fast_register(const struct hermon_ib *ib);
 bool hermon_offers_clock(const struct hermon_ib *ib);
 
@@ -188,13 +230,20 @@ int hermon_user_respond(struct ib_udata *udata, const void *response, size_t byt
 int hermon_user_pages(struct hermon_ib *ib, struct hermon_account *account, struct ib_umem *umem,
 		      u64 iova, u32 max_shift, struct hermon_mtt *mtt);
 
+/* port/ah.c */
+void hermon_encode_grh(struct hw_address *address, const struct rdma_ah_attr *attr);
+void hermon_decode_grh(const struct hw_address *address, struct rdma_ah_attr *attr);
+
 /* port/link.c */
+/* Whether any port has RDMA. */
+bool hermon_links_exist(struct hermon_dev *hdev);
 void hermon_links_init(struct hermon_ib *ib);
 void hermon_link_events_start(struct hermon_ib *ib);
 void hermon_link_events_stop(struct hermon_ib *ib);
 
 /* port/link_*.c */
-extern const struct hermon_link hermon_link_ib, hermon_link_none;
+extern const struct hermon_link hermon_link_ib, hermon_link_roce, hermon_link_none;
+struct net_device *hermon_ipoib_interface(struct hermon_ib_port *port);
 int hermon_ipoib_number(struct hermon_ib *ib, const struct ib_qp *ibqp, u32 *number);
 
 /* port/mad.c */

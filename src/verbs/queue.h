@@ -4,7 +4,7 @@
 #define HERMON_VERBS_QUEUE_H
 
 #include <hermon/obj/cq.h>
-#include <hermon/obj/qp.h>
+#include <hermon/obj/eth.h>
 #include <hermon/obj/srq.h>
 #include <hermon/obj/wq.h>
 #include "device.h"
@@ -66,6 +66,10 @@ struct hermon_flush_entry {
 	struct hermon_wq *wq;
 };
 
+/* A datagram QP's type on a RoCE port, so that InfiniBand's paths need not ask. */
+#define QPT_ROCE_UD	IB_QPT_RESERVED1
+#define QPT_ROCE_GSI	IB_QPT_RESERVED2
+
 /* What posting and polling need. A process's QPs carry none of it. */
 struct hermon_kernel_qp {
 	struct hermon_sq sq;
@@ -79,6 +83,8 @@ struct hermon_kernel_qp {
 	/* For the headers of QP0 and QP1. */
 	u32 psn, qkey;
 	u16 pkey_index;
+	/* QP1 sends RoCE v2 through this, as a QP's context decides how its ICRC is made. */
+	struct hermon_ib_qp *twin;
 	/* Events that wait for the consumer's handler, a bit for each type. */
 	atomic_t events;
 	struct work_struct event_work;
@@ -94,14 +100,23 @@ struct hermon_ib_qp {
 	/* NULL unless the kernel posts to it. An XRC target has a kernel ring, but no requests. */
 	struct hermon_kernel_qp *kernel;
 	struct hermon_qp hw;
-	struct hermon_ring ring;
-	struct hermon_db db;
+	union {
+		struct {
+			struct hermon_ring ring;
+			struct hermon_db db;
+		};
+		/* Of a QP with an indirection table. */
+		struct hermon_rss rss;
+	};
 
 	/* Covers the members from @state on, and the QP's transitions. */
 	struct mutex lock;
 	/* The events that may still come, a bit for each type, in case one is lost. */
 	atomic_t due;
 	u16 uar;
+	/* RoCE v2's source port, from RTR on. */
+	u16 udp_port;
+	bool is_twin;
 	u8 create_flags;
 	bool signal_all;
 	/* The adapter may write small messages into the receive ring. */
@@ -115,6 +130,23 @@ struct hermon_ib_qp {
 	bool has_path;
 };
 
+/* A receive queue of Ethernet frames. To the adapter it is a QP. */
+struct hermon_ib_wq {
+	struct ib_wq ibwq;
+	struct hermon_ucontext *owner;
+	struct hermon_qp hw;
+	struct hermon_ring ring;
+	struct hermon_db db;
+	bool keep_fcs;
+	/* It runs, and its fatal event has not come. */
+	int may_fail;
+	struct mutex lock;	/* covers the rest, and ibwq.state */
+	/* That of the first RSS QP over it. Until then it stays in RESET, whatever its state. */
+	u8 port;
+	enum hermon_qp_state hw_state;
+};
+
+#define to_wq(wq)	container_of(wq, struct hermon_ib_wq, ibwq)
 #define to_cq(cq)	container_of(cq, struct hermon_ib_cq, ibcq)
 #define to_srq(srq)	container_of(srq, struct hermon_ib_srq, ibsrq)
 #define to_qp(qp)	container_of(qp, struct hermon_ib_qp, ibqp)
@@ -185,6 +217,14 @@ int hermon_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
 void hermon_report_error(struct hermon_ib_qp *qp, const struct hw_cqe *cqe, struct ib_wc *wc);
 int hermon_resize_cq(struct ib_cq *ibcq, compat_cqe_count cqe, struct ib_udata *udata);
 
+/* raw/ */
+int hermon_wq_use_port(struct hermon_ib_wq *wq, u32 port);
+void hermon_wq_context(const struct hermon_ib_wq *wq, struct hw_qpc *context);
+u64 hermon_rss_fields(const struct hermon_ib *ib);
+int hermon_rss_read_request(struct hermon_ib_qp *qp, const struct ib_qp_init_attr *init,
+			    struct ib_udata *udata);
+int hermon_rss_modify(struct hermon_ib_qp *qp, const struct ib_qp_attr *attr, int mask);
+
 /* qp/ */
 extern const struct hermon_source_ops hermon_qp_events;
 void hermon_qp_deliver_events(struct work_struct *work);
@@ -198,6 +238,8 @@ int hermon_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		     const struct ib_send_wr **bad);
 int hermon_post_special(struct hermon_kernel_qp *kqp, const struct ib_send_wr *wr,
 			const struct ib_send_wr **bad);
+int hermon_post_roce_special(struct hermon_kernel_qp *kqp, const struct ib_send_wr *wr,
+			     const struct ib_send_wr **bad);
 int hermon_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		     const struct ib_recv_wr **bad);
 int hermon_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,

@@ -8,7 +8,7 @@ static void send_rings_hold_the_request_and_the_headroom(void **state)
 {
 	static const u32 before_data[] = {
 		[LAYOUT_RC] = 32, [LAYOUT_UC] = 32, [LAYOUT_UD] = 64, [LAYOUT_UD_LSO] = 192,
-		[LAYOUT_MLX] = 112,
+		[LAYOUT_MLX] = 128,
 	};
 	static const u32 requests[] = { 0, 1, 15, 16, 31, 32, 1000, 16351 };
 	struct hermon_caps caps = card();

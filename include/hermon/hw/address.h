@@ -8,6 +8,7 @@
 struct hw_address {
 	HW_BIT(ADDRESS_HAS_GRH, 0x04, 23);
 	HW_FIELD(ADDRESS_PATH_BITS, 0x04, 22, 16);
+	HW_FIELD(ADDRESS_MAC_INDEX, 0x04, 22, 16);	/* on Ethernet */
 	HW_FIELD(ADDRESS_LID, 0x04, 15, 0);
 	HW_FIELD(ADDRESS_GID_INDEX, 0x08, 22, 16);
 	HW_FIELD(ADDRESS_RATE, 0x08, 11, 8);
@@ -22,10 +23,21 @@ struct hw_address {
 #define ADDRESS_RATE_OFFSET	5
 
 struct hw_av {
+	HW_BIT(AV_TAGGED, 0x00, 29);
 	HW_FIELD(AV_PORT, 0x00, 25, 24);
 	HW_FIELD(AV_PD, 0x00, 23, 0);
 	HW_FIELD(AV_SL, 0x0c, 31, 28);
+	HW_FIELD(AV_PRIORITY, 0x0c, 31, 29);
 	struct hw_address address;
 };
+
+/* What a datagram on Ethernet needs besides. */
+struct hw_av_ethernet {
+	__be16 tag;
+	u8 mac[6];
+};
+
+/* The adapter takes a datagram for multicast by its LID, on Ethernet too. */
+#define AV_MULTICAST_LID	0xc000
 
 #endif

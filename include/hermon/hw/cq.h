@@ -25,13 +25,17 @@ struct hw_cqc {
 /* In a 64-byte entry, this is the second half. */
 struct hw_cqe {
 	__be32 qp;
+#define CQE_S_TAG		BIT(30)
+#define CQE_C_TAG		BIT(29)
+#define CQE_VXLAN		BIT(27)
 #define CQE_QP			GENMASK(23, 0)
-	__be32 immediate;	/* or the invalidated key */
+	__be32 immediate;	/* or the invalidated key, or the RSS hash */
 #define CQE_PKEY_INDEX		GENMASK(6, 0)	/* on QP1 */
 	__be32 source;
 #define CQE_HAS_GRH		BIT(31)
 #define CQE_PATH_BITS		GENMASK(30, 24)
 #define CQE_SOURCE_QP		GENMASK(23, 0)
+	/* On Ethernet the tag, and for RoCE the source MAC after it. Or a time stamp's bits 47:16. */
 	__be16 service_level;
 #define CQE_SL			GENMASK(15, 12)
 	__be16 source_lid;
@@ -39,6 +43,11 @@ struct hw_cqe {
 #define CQE_IP_GOOD		BIT(28)
 #define CQE_UDP			BIT(27)
 #define CQE_TCP			BIT(26)
+#define CQE_IPV6		BIT(24)
+#define CQE_IPV4_FRAGMENT	BIT(23)
+#define CQE_IPV4		BIT(22)
+#define CQE_IPV6_FRAGMENT	BIT(12)
+#define CQE_BAD_FCS		BIT(4)
 #define CQE_L4_GOOD		BIT(2)
 	__be32 bytes;
 	__be16 wqe;
@@ -49,7 +58,8 @@ struct hw_cqe {
 			u8 syndrome;
 		};
 	};
-	u8 reserved[3];
+	u8 reserved;
+	u8 time_low[2];
 	u8 flags;
 #define CQE_OWNER		0x80
 #define CQE_SEND		0x40

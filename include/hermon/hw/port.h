@@ -7,14 +7,33 @@
 
 /* QUERY_PORT */
 struct hw_query_port {
+	HW_BIT(PORT_LINK_UP, 0x00, 31);
+	HW_BIT(PORT_ADVISES_SENSING, 0x00, 28);
+	HW_BIT(PORT_SUGGESTS_ETHERNET, 0x00, 27);
+	HW_BIT(PORT_ETHERNET, 0x00, 25);
 	HW_BIT(PORT_INFINIBAND, 0x00, 24);
 	HW_FIELD(PORT_MAX_MTU, 0x00, 19, 16);
+	HW_BIT(PORT_AUTONEG, 0x00, 23);
+	HW_FIELD(PORT_ETHERNET_MTU, 0x00, 15, 0);
+	HW_FIELD(PORT_SPEED, 0x04, 23, 16);
 	HW_FIELD(PORT_LOG_GIDS, 0x04, 7, 4);
 	HW_FIELD(PORT_LOG_PKEYS, 0x04, 3, 0);
+	HW_FIELD(PORT_LOG_VLANS, 0x08, 15, 12);
+	HW_FIELD(PORT_LOG_MACS, 0x08, 11, 8);
+	HW_WORD(PORT_MAC, 0x10);
+	HW_FIELD(PORT_TRANSCEIVER, 0x18, 31, 24);
 	HW_BYTES(0x40);
 };
 
-/* SET_PORT. Every call overwrites the capability mask. */
+/* The other bits of the speed mean something else. */
+#define PORT_SPEED_BITS		0x6f
+#define TRANSCEIVER_LAST_FIBRE	0x0c
+
+/* What SENSE_PORT finds at the far end. */
+#define SENSED_INFINIBAND	1
+#define SENSED_ETHERNET		2
+
+/* SET_PORT, for InfiniBand. Every call overwrites the capability mask. */
 struct hw_set_port {
 	HW_BIT(SET_PORT_APPLY_MTU, 0x00, 22);
 	HW_BIT(SET_PORT_APPLY_VLS, 0x00, 21);
@@ -50,7 +69,7 @@ struct hw_node_info {
 	HW_BYTES(64);
 };
 
-struct hw_port_info {
+struct hw_smp_port_info {
 	HW_WORD(PORT_INFO_GID_PREFIX, 8);
 	HW_FIELD(PORT_INFO_LID, 16, 31, 16);
 	HW_FIELD(PORT_INFO_SM_LID, 16, 15, 0);
@@ -95,7 +114,7 @@ struct hw_sl_to_vl {
 union hw_smp_data {
 	char text[64];
 	struct hw_node_info node_info;
-	struct hw_port_info port_info;
+	struct hw_smp_port_info port_info;
 	struct hw_vendor_port_info vendor_port_info;
 	struct hw_sl_to_vl sl_to_vl;
 	__be64 guids[SMP_GUIDS_PER_BLOCK];

@@ -6,21 +6,32 @@
 #include <hermon/hw/address.h>
 
 struct hw_qp_path {
+	HW_BIT(PATH_TAGGED, 0x00, 30);
 	HW_FIELD(PATH_PKEY_INDEX, 0x00, 6, 0);
 	HW_FIELD(PATH_COUNTER_SET, 0x04, 31, 24);
 	HW_FIELD(PATH_ACK_TIMEOUT, 0x08, 31, 27);
+	HW_BIT(PATH_ETHERNET, 0x08, 24);
 	HW_FIELD(PATH_SCHEDULE, 0x20, 31, 24);
 	/* Parts of the schedule queue. */
 	HW_BIT(PATH_SECOND_PORT, 0x20, 30);
 	HW_FIELD(PATH_SL, 0x20, 29, 26);
+	HW_FIELD(PATH_PRIORITY, 0x20, 29, 27);
+	/* The rest is for RoCE. */
+	HW_FIELD(PATH_VLAN_INDEX, 0x20, 23, 16);
+	HW_BIT(PATH_KEEP_SOURCE_MAC, 0x20, 15);
+	HW_BIT(PATH_FORCE_PRIORITY, 0x20, 14);
+	HW_BIT(PATH_FORCE_VLAN, 0x20, 11);
 	struct hw_address address;
 
-	HW_BYTES(0x0c);
+	HW_BYTES(0x04);
+	u8 reserved[2];
+	u8 mac[6];
 };
 
 struct hw_qpc {
 	HW_FIELD(QPC_STATE, 0x00, 31, 28);
 	HW_FIELD(QPC_SERVICE, 0x00, 23, 16);
+	HW_BIT(QPC_RSS, 0x00, 13);
 	HW_FIELD(QPC_MIGRATION, 0x00, 12, 11);
 	HW_FIELD(QPC_PD, 0x04, 23, 0);
 	HW_FIELD(QPC_MTU, 0x08, 31, 29);
@@ -29,6 +40,7 @@ struct hw_qpc {
 	HW_FIELD(QPC_LOG_RECV_SEGMENTS, 0x08, 18, 16);
 	HW_FIELD(QPC_LOG_SEND_WQES, 0x08, 14, 11);
 	HW_FIELD(QPC_LOG_SEND_SEGMENTS, 0x08, 10, 8);
+	HW_FIELD(QPC_ROCE_VERSION, 0x08, 7, 6);
 	HW_BIT(QPC_RESERVED_LKEY, 0x08, 4);
 	HW_FIELD(QPC_UAR, 0x0c, 23, 0);
 	HW_FIELD(QPC_NUMBER, 0x10, 23, 0);
@@ -40,6 +52,7 @@ struct hw_qpc {
 	HW_BIT(QPC_FAST_REGISTER, 0x70, 11);
 	HW_FIELD(QPC_SEND_PSN, 0x78, 23, 0);
 	HW_FIELD(QPC_SEND_CQ, 0x7c, 23, 0);
+	HW_FIELD(QPC_UDP_PORT, 0x80, 31, 16);
 	HW_FIELD(QPC_LOG_RESPONDER_DEPTH, 0x90, 23, 21);
 	HW_BIT(QPC_ACCEPT_READ, 0x90, 15);
 	HW_BIT(QPC_ACCEPT_WRITE, 0x90, 14);
@@ -51,11 +64,23 @@ struct hw_qpc {
 	HW_FIELD(QPC_RECV_CQ, 0x9c, 23, 0);
 	HW_WORD(QPC_DB_RECORD, 0xa0);
 	HW_WORD(QPC_QKEY, 0xa8);
+	HW_FIELD(QPC_TUNNELS, 0xac, 30, 28);
 	HW_BIT(QPC_HAS_SRQ, 0xac, 24);
 	HW_FIELD(QPC_SRQ, 0xac, 23, 0);
 	HW_FIELD(QPC_MESSAGES_RECEIVED, 0xb0, 23, 0);
+	HW_BIT(QPC_KEEP_TAGS, 0xc0, 30);
+	HW_BIT(QPC_KEEP_FCS, 0xc0, 29);
 	HW_BIT(QPC_INLINE_SCATTER, 0xc0, 25);
 	HW_WORD(QPC_MTT, 0xc8);
+	/* An RSS QP has these in place of the paths' addresses. */
+	HW_FIELD(RSS_LOG_QPS, 0x3c, 27, 24);
+	HW_FIELD(RSS_FIRST_QP, 0x3c, 23, 0);
+	HW_FIELD(RSS_UNHASHED_QP, 0x40, 23, 0);
+	HW_BIT(RSS_TOEPLITZ, 0x44, 8);
+	HW_FIELD(RSS_TUNNELS, 0x44, 7, 6);
+	HW_FIELD(RSS_FIELDS, 0x44, 5, 0);
+	HW_WORD(RSS_KEY, 0x48);
+	HW_FIELD(RSS_FIRST_UDP_QP, 0x70, 23, 0);
 	__be32 head[6];
 	struct hw_qp_path primary, alternate;
 
@@ -76,6 +101,26 @@ static_assert(sizeof(struct hw_qp_mailbox) == 0x100);
 #define PATH_NO_COUNTER_SET	0xff
 #define SCHEDULE_DATA		0x83
 #define SCHEDULE_QP0		0x3f
+#define QPC_MTU_ETHERNET	7
+#define QPC_ANY_MESSAGE		31
+#define QPC_TUNNELLED_AND_PLAIN	7
+/* A QP that sends by BlueFlame on Ethernet needs these bits of its number clear. */
+#define QPN_READ_AS_TAG		GENMASK(7, 6)
+
+#define RSS_KEY_BYTES		40
+#define RSS_IPV4		BIT(5)
+#define RSS_TCP_IPV4		BIT(4)
+#define RSS_IPV6		BIT(3)
+#define RSS_TCP_IPV6		BIT(2)
+#define RSS_UDP_IPV4		BIT(1)
+#define RSS_UDP_IPV6		BIT(0)
+
+/* Which headers of a VXLAN frame are hashed. */
+enum {
+	RSS_OUTER		= 0,
+	RSS_INNER		= 2,
+	RSS_INNER_IF_IP		= 3,
+};
 
 enum {
 	SERVICE_RC		= 0,
@@ -116,6 +161,7 @@ enum {
 #define TAKE_RNR_RETRIES	BIT(13)
 #define TAKE_ACK_TIMEOUT	BIT(14)
 #define TAKE_SCHEDULE		BIT(16)
+#define TAKE_COUNTER_SET	BIT(20)
 
 #define QP_DB_BYTES		4
 

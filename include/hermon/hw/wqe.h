@@ -13,6 +13,8 @@
 #define WQE_PREFETCH_BYTES	2048
 /* The first word of a chunk that is not written yet. */
 #define WQE_STAMP		0xffffffff
+/* The same, with the owner bit of the last lap, where any chunk may start a WQE. */
+#define WQE_LAP_STAMP		0x7fffffff
 #define WQE_MAX_SHIFT		10
 #define WQE_FIRST_COUNT		HW_FIRST_COUNT(16)
 /* An RDMA read's WQE may have 512 bytes. */
@@ -37,15 +39,24 @@ enum {
 struct hw_wqe_control {
 	__be32 opcode;
 #define WQE_OWNER		BIT(31)
+#define WQE_INNER_CHECKSUMS	GENMASK(28, 27)
 #define WQE_READ_AGAIN		BIT(6)
 	__be32 size;
+#define WQE_TAG			GENMASK(31, 16)
+#define WQE_MLX_PRIORITY	GENMASK(31, 29)
+#define WQE_INSERT_TAG		BIT(14)
 #define WQE_FENCE		BIT(6)
 #define WQE_SEGMENTS		GENMASK(5, 0)
 	__be32 flags;
+/* On Ethernet: with the next word, the MAC that decides whether a frame is looped back. */
+#define WQE_MAC_HIGH		GENMASK(31, 16)
 #define WQE_STRONG_ORDER	BIT(7)
 #define WQE_CHECKSUMS		GENMASK(5, 4)
+#define WQE_IP_CHECKSUM		BIT(4)
 #define WQE_SIGNAL		GENMASK(3, 2)
 #define WQE_SOLICIT		BIT(1)
+#define WQE_NO_ICRC		BIT(1)
+#define WQE_FORCE_LOOPBACK	BIT(0)
 #define WQE_MLX_VL15		BIT(17)
 #define WQE_MLX_KEEP_SOURCE_LID	BIT(16)
 #define WQE_MLX_SL		GENMASK(11, 8)
@@ -71,13 +82,17 @@ struct hw_wqe_pointer {
 /* That word, and the IPoIB, IP and TCP headers with the most options. */
 #define WQE_MAX_LSO_BYTES	128
 
+/* No driver has sent a shorter frame, or longer headers for segmentation. */
+#define WQE_LEAST_FRAME_BYTES	17
+#define WQE_MAX_FRAME_HEADERS	256U
+
 struct hw_wqe_datagram {
 	struct hw_av av;
 	__be32 qp;
 	__be32 qkey;
 /* Stands for the QP's own Q_Key. */
 #define WQE_OWN_QKEY		BIT(31)
-	__be64 reserved;
+	struct hw_av_ethernet ethernet;
 };
 
 struct hw_wqe_remote {

@@ -141,6 +141,13 @@ static __always_inline bool hermon_cq_take(struct hermon_cq *cq, const struct hw
 	return true;
 }
 
+/* Of a CQ with time stamps. If the low 16 bits are 0, the others may still lack the carry. */
+static inline u64 hermon_cqe_cycles(const struct hw_cqe *cqe)
+{
+	return (u64)be16_to_cpu(cqe->service_level) << 32 | (u32)be16_to_cpu(cqe->source_lid) << 16 |
+	       cqe->time_low[0] << 8 | cqe->time_low[1];
+}
+
 /* Gives the consumed entries back to the adapter. */
 static __always_inline void hermon_cq_release(struct hermon_cq *cq)
 {

@@ -41,6 +41,33 @@ static __always_inline bool checksum_is_good(const struct hw_cqe *cqe)
 					 cqe->checksum == CQE_CHECKSUM_GOOD);
 }
 
+/* The source's MAC lies over its LID and the checksum flags. */
+static void describe_roce_source(const struct hw_cqe *cqe, struct ib_wc *wc)
+{
+	u16 tag = be16_to_cpu(cqe->service_level);
+	bool tagged = cqe->qp & cpu_to_be32(CQE_C_TAG);
+
+	memcpy(wc->smac, (const u8 *)cqe + offsetof(struct hw_cqe, source_lid), ETH_ALEN);
+	wc->vlan_id = tagged ? tag & VLAN_VID_MASK : U16_MAX;
+	wc->sl = tagged ? tag >> VLAN_PRIO_SHIFT : 0;
+	wc->slid = 0;
+	wc->dlid_path_bits = 0;
+	wc->wc_flags |= IB_WC_GRH | IB_WC_WITH_SMAC | IB_WC_WITH_VLAN;
+}
+
+/* For QP0, QP1 and RoCE. */
+static noinline void describe_further(enum ib_qp_type type, const struct hw_cqe *cqe,
+				      struct ib_wc *wc)
+{
+	if (type == IB_QPT_GSI || type == QPT_ROCE_GSI) {
+		/* The index takes the place of immediate data. */
+		wc->pkey_index = FIELD_GET(CQE_PKEY_INDEX, be32_to_cpu(cqe->immediate));
+		wc->wc_flags &= IB_WC_GRH;
+	}
+	if (type == QPT_ROCE_UD || type == QPT_ROCE_GSI)
+		describe_roce_source(cqe, wc);
+}
+
 static __always_inline void describe_datagram(struct hermon_kernel_qp *kqp,
 					      const struct hw_cqe *cqe, struct ib_wc *wc)
 {
@@ -52,15 +79,12 @@ static __always_inline void describe_datagram(struct hermon_kernel_qp *kqp,
 	wc->sl = FIELD_GET(CQE_SL, be16_to_cpu(cqe->service_level));
 	wc->port_num = kqp->qp->port;
 	wc->pkey_index = 0;
-	if (unlikely(kqp->type == IB_QPT_GSI)) {
-		/* The index takes the place of immediate data. */
-		wc->pkey_index = FIELD_GET(CQE_PKEY_INDEX, be32_to_cpu(cqe->immediate));
-		wc->wc_flags = 0;
-	} else if (checksum_is_good(cqe)) {
-		wc->wc_flags |= IB_WC_IP_CSUM_OK;
-	}
 	if (source & CQE_HAS_GRH)
 		wc->wc_flags |= IB_WC_GRH;
+	if (unlikely(kqp->type != IB_QPT_UD))
+		describe_further(kqp->type, cqe, wc);
+	else if (checksum_is_good(cqe))
+		wc->wc_flags |= IB_WC_IP_CSUM_OK;
 }
 
 static __always_inline void complete_recv(struct hermon_kernel_qp *kqp, const struct hw_cqe *cqe,
@@ -95,7 +119,8 @@ static noinline bool find_qp(struct hermon_ib_cq *cq, const struct hw_cqe *cqe)
 	struct hermon_qp *qp = hermon_qp_find(ib->hdev, number);
 	struct hermon_kernel_qp *kqp = NULL;
 
-	if (qp)
+	/* Work queues and network devices have QPs too. */
+	if (qp && qp->source.ops == &hermon_qp_events)
 		kqp = container_of(qp, struct hermon_ib_qp, hw)->kernel;
 	if (unlikely(!kqp)) {
 		dev_warn_ratelimited(ib->hdev->dev, "CQ 0x%06x: completion for unknown QP 0x%06x\n",

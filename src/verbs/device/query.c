@@ -4,14 +4,6 @@
 #include <hermon/obj/mcg.h>
 #include "../queue.h"
 
-#define BROKEN_LSO_REVISION	0xa0
-
-bool hermon_offers_lso(const struct hermon_ib *ib)
-{
-	return ib->caps->log_lso_bytes && hermon_can(ib->caps, CAN_LONG_LSO_HEADER) &&
-	       hermon_node(ib->hdev)->revision != BROKEN_LSO_REVISION;
-}
-
 bool hermon_offers_fast_register(const struct hermon_ib *ib)
 {
 	return hermon_can(ib->caps, CAN_FAST_REGISTER) &&
@@ -58,7 +50,7 @@ static void report_features(struct hermon_ib *ib, struct ib_device_attr *attr)
 	attr->kernel_cap_flags = IBK_BLOCK_MULTICAST_LOOPBACK;
 	if (hermon_can(caps, CAN_RESERVED_LKEY))
 		attr->kernel_cap_flags |= IBK_LOCAL_DMA_LKEY;
-	if (hermon_offers_lso(ib))
+	if (hermon_can_segment(ib->hdev))
 		attr->kernel_cap_flags |= IBK_UD_TSO;
 
 	attr->atomic_cap = hermon_can(caps, CAN_ATOMICS) ? IB_ATOMIC_HCA : IB_ATOMIC_NONE;
@@ -67,6 +59,22 @@ static void report_features(struct hermon_ib *ib, struct ib_device_attr *attr)
 		attr->timestamp_mask = CQE_TIMESTAMP_MASK;
 		attr->hca_core_clock = READ_ONCE(ib->hdev->id.clock_mhz) * 1000ULL;
 	}
+}
+
+static void report_ethernet(struct hermon_ib *ib, struct ib_device_attr *attr)
+{
+	if (hermon_offers_raw_packets(ib))
+		attr->device_cap_flags |= IB_DEVICE_RAW_IP_CSUM;
+	if (hermon_offers_flows(ib))
+		attr->device_cap_flags |= IB_DEVICE_MANAGED_FLOW_STEERING;
+	if (!hermon_offers_rss(ib))
+		return;
+	attr->max_wq_type_rq = attr->max_qp;
+	attr->rss_caps.supported_qpts = BIT(IB_QPT_RAW_PACKET);
+	attr->rss_caps.max_rwq_indirection_tables = attr->max_qp;
+	attr->rss_caps.max_rwq_indirection_table_size = 1U << ib->caps->log_rss_qps;
+	if (hermon_can(ib->caps, CAN_KEEP_FCS))
+		attr->raw_packet_caps = IB_RAW_PACKET_CAP_SCATTER_FCS;
 }
 
 static void report_limits(struct hermon_ib *ib, struct ib_device_attr *attr)
@@ -99,8 +107,7 @@ static void report_limits(struct hermon_ib *ib, struct ib_device_attr *attr)
 	attr->max_mcast_qp_attach = hermon_mcg_max_members(ib->hdev);
 	attr->max_total_mcast_qp_attach = attr->max_mcast_grp * attr->max_mcast_qp_attach;
 	for (port = 1; port <= caps->ports; port++)
-		if (hermon_may_name_port(ib, port))
-			attr->max_pkeys = hermon_ib_port(ib, port)->pkeys;
+		attr->max_pkeys = max_t(u32, attr->max_pkeys, hermon_ib_port(ib, port)->pkeys);
 }
 
 /* The provider does not clear its buffer, so all that it has room for is written. */
@@ -116,6 +123,14 @@ static int report_to_provider(struct hermon_ib *ib, struct ib_udata *udata)
 	if (hermon_offers_clock(ib)) {
 		response.comp_mask = MLX4_IB_QUERY_DEV_RESP_MASK_CORE_CLOCK_OFFSET;
 		response.hca_core_clock_offset = offset_in_page(ib->hdev->id.clock);
+	}
+	if (hermon_offers_rss(ib)) {
+		response.rss_caps.rx_hash_function = MLX4_IB_RX_HASH_FUNC_TOEPLITZ;
+		response.rss_caps.rx_hash_fields_mask = hermon_rss_fields(ib);
+	}
+	if (hermon_offers_raw_packets(ib) && hermon_can_segment(ib->hdev)) {
+		response.tso_caps.max_tso = 1U << ib->caps->log_lso_bytes;
+		response.tso_caps.supported_qpts = BIT(IB_QPT_RAW_PACKET);
 	}
 	return hermon_user_respond(udata, &response, response.response_length);
 }
@@ -136,6 +151,7 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 	attr->local_ca_ack_delay = ib->caps->ack_delay;
 	report_features(ib, attr);
 	report_limits(ib, attr);
+	report_ethernet(ib, attr);
 	if (!udata)
 		return 0;
 	return report_to_provider(ib, udata);

@@ -15,7 +15,7 @@ static void choose_verbs(struct hermon_ib *ib)
 		&identity_ops, &hermon_query_ops, &hermon_port_verbs, &hermon_ucontext_ops,
 		&hermon_pd_ops, &hermon_ah_ops, &hermon_mr_ops, &hermon_cq_ops, &hermon_srq_ops,
 		&hermon_qp_ops, &hermon_mcast_ops, &hermon_stats_ops,
-		&hermon_detail_ops, &hermon_ipoib_ops,
+		&hermon_detail_ops,
 	};
 	struct ib_device *ibdev = &ib->ibdev;
 	unsigned int i;
@@ -30,6 +30,14 @@ static void choose_verbs(struct hermon_ib *ib)
 		ib_set_device_ops(ibdev, &hermon_fast_mr_ops);
 	if (hermon_can(ib->caps, CAN_WINDOWS) || hermon_can(ib->caps, CAN_WINDOWS_2))
 		ib_set_device_ops(ibdev, &hermon_mw_ops);
+	if (hermon_offers_raw_packets(ib))
+		ib_set_device_ops(ibdev, &hermon_roce_ops);
+	if (hermon_offers_rss(ib)) {
+		ib_set_device_ops(ibdev, &hermon_wq_ops);
+		ib_set_device_ops(ibdev, &hermon_rss_ops);
+	}
+	if (hermon_offers_flows(ib))
+		ib_set_device_ops(ibdev, &hermon_flow_ops);
 
 	/* The later version keeps out libraries that know only 32-byte CQEs. */
 	ibdev->ops.uverbs_abi_ver = hermon_can(ib->caps, CAN_CQE_64) ?
@@ -56,8 +64,8 @@ static void describe(struct hermon_ib *ib, struct hermon_dev *hdev)
 	ibdev->num_comp_vectors = hermon_completion_vectors(hdev);
 	ibdev->local_dma_lkey = ib->caps->reserved_lkey;
 	ibdev->use_cq_dim = hdev->verbs->adaptive_moderation;
-	choose_verbs(ib);
 	hermon_links_init(ib);
+	choose_verbs(ib);
 }
 
 static void free_device(struct hermon_ib *ib)
@@ -116,9 +124,12 @@ static struct net *get_last_net(struct hermon_dev *hdev)
 
 static int start(struct hermon_dev *hdev)
 {
-	struct net *net = get_last_net(hdev);
 	int err = -ENFILE;
+	struct net *net;
 
+	if (!hermon_links_exist(hdev))
+		return 0;
+	net = get_last_net(hdev);
 	/* To the core, a name with a percent sign is a format. */
 	if (*hdev->verbs->name && !strchr(hdev->verbs->name, '%'))
 		err = start_named(hdev, hdev->verbs->name, net);
@@ -131,7 +142,7 @@ static int start(struct hermon_dev *hdev)
 
 struct ib_device *hermon_verbs_device(const struct hermon_dev *hdev)
 {
-	return &hdev->verbs->ib->ibdev;
+	return hdev->verbs->ib ? &hdev->verbs->ib->ibdev : NULL;
 }
 
 struct net *hermon_verbs_get_net(const struct hermon_dev *hdev)
@@ -161,6 +172,8 @@ static void stop(struct hermon_dev *hdev)
 {
 	struct hermon_ib *ib = hdev->verbs->ib;
 
+	if (!ib)
+		return;
 	/* The core must get no event once it has begun to unregister. */
 	hermon_link_events_stop(ib);
 	hermon_flush_set_registered(ib, false);

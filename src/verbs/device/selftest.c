@@ -110,17 +110,20 @@ static const char *break_qp(struct fixture *fixture, const struct hermon_eq *eq)
 	return PASSED;
 }
 
-static int connect_to_itself(struct ib_qp *qp, u32 port, u32 lid)
+static int connect_to_itself(struct ib_qp *qp, struct hermon_ib_port *port)
 {
 	struct ib_qp_attr attr = {
 		.qp_state = IB_QPS_RTR, .dest_qp_num = qp->qp_num, .path_mtu = IB_MTU_256,
-		.ah_attr = { .type = RDMA_AH_ATTR_TYPE_IB, .port_num = port, .ib.dlid = lid },
-		.timeout = ACK_TIMEOUT_67_MS,
+		.ah_attr.port_num = port->number, .timeout = ACK_TIMEOUT_67_MS,
 	};
 	int err;
 
-	err = ib_modify_qp(qp, &attr, IB_QP_STATE | IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN |
-			   IB_QP_RQ_PSN | IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER);
+	err = port->link->address_self(port, &attr.ah_attr);
+	if (!err)
+		err = ib_modify_qp(qp, &attr, IB_QP_STATE | IB_QP_AV | IB_QP_PATH_MTU |
+				   IB_QP_DEST_QPN | IB_QP_RQ_PSN | IB_QP_MAX_DEST_RD_ATOMIC |
+				   IB_QP_MIN_RNR_TIMER);
+	rdma_destroy_ah_attr(&attr.ah_attr);
 	if (err)
 		return err;
 	attr.qp_state = IB_QPS_RTS;
@@ -140,7 +143,8 @@ static const char *loop_back(struct fixture *fixture, u32 port)
 	if (link.state != IB_PORT_ACTIVE)
 		return "inconclusive: the port is not ACTIVE";
 	get_random_bytes(fixture->buffer, MESSAGE_BYTES);
-	if (await_receive(fixture) || connect_to_itself(fixture->qp, port, link.lid) ||
+	if (await_receive(fixture) ||
+	    connect_to_itself(fixture->qp, hermon_ib_port(fixture->ib, port)) ||
 	    ib_post_send(fixture->qp, &wr, NULL))
 		return "failed: the QP cannot be connected";
 	wait_for_completion_timeout(&fixture->done, TIMEOUT_JIFFIES);
@@ -163,7 +167,7 @@ static const char *run(struct hermon_ib *ib, enum test test, u32 number)
 	const char *result;
 
 	if (!hermon_may_name_port(ib, port))
-		return "inconclusive: the port can only do Ethernet";
+		return "inconclusive: the port is Ethernet, and the card has no RoCE";
 	if (open_fixture(&fixture, test == TEST_VECTOR ? number : 0, port, test == TEST_EVENTS))
 		result = "failed: a QP cannot be made";
 	else if (test == TEST_LOOPBACK)
@@ -194,6 +198,8 @@ void hermon_selftest(struct hermon_dev *hdev,
 	u32 i;
 
 	report(context, "commands", test_commands(hdev));
+	if (!ib)
+		return;
 	report(context, "events", run(ib, TEST_EVENTS, 0));
 	for (i = 0; i < ib->ibdev.num_comp_vectors; i++) {
 		snprintf(name, sizeof(name), "vector_%u", i);

@@ -3,6 +3,30 @@
 
 #include "../device.h"
 
+void hermon_encode_grh(struct hw_address *address, const struct rdma_ah_attr *attr)
+{
+	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
+
+	if (!(rdma_ah_get_ah_flags(attr) & IB_AH_GRH))
+		return;
+	hw_put(address, ADDRESS_HAS_GRH, 1);
+	hw_put(address, ADDRESS_GID_INDEX, grh->sgid_index);
+	hw_put(address, ADDRESS_HOP_LIMIT, grh->hop_limit);
+	hw_put(address, ADDRESS_TRAFFIC_CLASS, grh->traffic_class);
+	hw_put(address, ADDRESS_FLOW_LABEL, grh->flow_label);
+	memcpy(hw_bytes(address, ADDRESS_GID), &grh->dgid, sizeof(grh->dgid));
+}
+
+void hermon_decode_grh(const struct hw_address *address, struct rdma_ah_attr *attr)
+{
+	if (!hw_get(address, ADDRESS_HAS_GRH))
+		return;
+	rdma_ah_set_grh(attr, NULL, hw_get(address, ADDRESS_FLOW_LABEL),
+			hw_get(address, ADDRESS_GID_INDEX),
+			hw_get(address, ADDRESS_HOP_LIMIT), hw_get(address, ADDRESS_TRAFFIC_CLASS));
+	rdma_ah_set_dgid_raw(attr, hw_bytes(address, ADDRESS_GID));
+}
+
 static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata)
 {
 	struct hermon_ib *ib = to_ib(ibah->device);
@@ -15,20 +39,17 @@ static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct 
 		return -EINVAL;
 	hw_put(av, AV_PORT, number);
 	hw_put(av, AV_PD, to_pd(ibah->pd)->number);
-	hw_put(av, AV_SL, rdma_ah_get_sl(init->ah_attr));
 	port = hermon_ib_port(ib, number);
-	port->link->encode_address(port, &av->address, init->ah_attr);
-	return 0;
+	return port->link->encode_ah(port, to_ah(ibah), init->ah_attr);
 }
 
 static int query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
 {
-	const struct hw_av *av = &to_ah(ibah)->av;
-	u32 number = hw_get(av, AV_PORT);
+	u32 number = hw_get(&to_ah(ibah)->av, AV_PORT);
 
-	hermon_ib_port(to_ib(ibah->device), number)->link->decode_address(&av->address, attr);
+	memset(attr, 0, sizeof(*attr));
+	hermon_ib_port(to_ib(ibah->device), number)->link->decode_ah(to_ah(ibah), attr);
 	rdma_ah_set_port_num(attr, number);
-	rdma_ah_set_sl(attr, hw_get(av, AV_SL));
 	return 0;
 }
 

@@ -3,12 +3,25 @@
 
 #include "../device.h"
 
+static const struct hermon_link *link_of(struct hermon_dev *hdev, u32 number)
+{
+	enum hermon_link_type type = hermon_port_link_type(hermon_port(hdev, number));
+
+	if (type == HERMON_LINK_IB)
+		return &hermon_link_ib;
+	if (type == HERMON_LINK_ETHERNET && hermon_can(&hdev->caps, CAN_ROCE) &&
+	    IS_ENABLED(CONFIG_PAGE_POOL))
+		return &hermon_link_roce;
+	return &hermon_link_none;
+}
+
+bool hermon_links_exist(struct hermon_dev *hdev)
+{
+	return link_of(hdev, 1) != &hermon_link_none || link_of(hdev, 2) != &hermon_link_none;
+}
+
 void hermon_links_init(struct hermon_ib *ib)
 {
-	static const struct hermon_link *const links[] = {
-		[HERMON_LINK_NONE] = &hermon_link_none,
-		[HERMON_LINK_IB] = &hermon_link_ib,
-	};
 	u32 number;
 
 	for (number = 1; number <= HERMON_MAX_PORTS; number++) {
@@ -17,7 +30,7 @@ void hermon_links_init(struct hermon_ib *ib)
 		port->ib = ib;
 		port->number = number;
 		port->hw = hermon_port(ib->hdev, number);
-		port->link = links[hermon_port_link_type(port->hw)];
+		port->link = link_of(ib->hdev, number);
 		mutex_init(&port->agents_lock);
 		port->link->init(port);
 	}
@@ -33,12 +46,12 @@ static int on_event(struct notifier_block *listener, unsigned long type, void *p
 		[PORT_EVENT_PKEYS]	= IB_EVENT_PKEY_CHANGE,
 		[PORT_EVENT_REREGISTER]	= IB_EVENT_CLIENT_REREGISTER,
 	};
-	struct ib_event event = {
-		.device = &container_of(listener, struct hermon_ib, port_listener)->ibdev,
-		.element.port_num = hermon_port_number(port),
-		.event = types[type],
-	};
+	struct hermon_ib *ib = container_of(listener, struct hermon_ib, port_listener);
+	struct ib_event event = { .device = &ib->ibdev, .element.port_num = hermon_port_number(port) };
 
+	if (type >= ARRAY_SIZE(types) || !hermon_may_name_port(ib, event.element.port_num))
+		return NOTIFY_DONE;
+	event.event = types[type];
 	ib_dispatch_event(&event);
 	return NOTIFY_OK;
 }
@@ -114,7 +127,16 @@ static int process_mad(struct ib_device *ibdev, int flags, u32 number, const str
 	return port->link->process_mad(port, flags, wc, grh, in, out);
 }
 
+/* Not ib_device_set_netdev(): newer kernels would take IPoIB's state for the port's. */
+static struct net_device *get_netdev(struct ib_device *ibdev, u32 number)
+{
+	struct hermon_ib_port *port = port_of(ibdev, number);
+
+	return port->link->get_netdev(port);
+}
+
 const struct ib_device_ops hermon_port_verbs = {
+	.get_netdev = get_netdev,
 	.get_link_layer = get_link_layer,
 	.get_port_immutable = get_immutable,
 	.query_port = query_port,

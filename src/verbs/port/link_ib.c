@@ -17,7 +17,7 @@ static void get_immutable(struct hermon_ib_port *port, struct ib_port_immutable 
 }
 
 /* FDR and FDR10 both read as QDR in the base field. */
-static int read_speed(struct hermon_ib_port *port, const struct hw_port_info *info,
+static int read_speed(struct hermon_ib_port *port, const struct hw_smp_port_info *info,
 		      struct ib_port_attr *attr)
 {
 	union hw_smp_data data;
@@ -40,7 +40,7 @@ static int read_speed(struct hermon_ib_port *port, const struct hw_port_info *in
 static int query_port(struct hermon_ib_port *port, struct ib_port_attr *attr)
 {
 	union hw_smp_data data;
-	const struct hw_port_info *info = &data.port_info;
+	const struct hw_smp_port_info *info = &data.port_info;
 	int err;
 
 	err = hermon_smp_get(port->hw, IB_SMP_ATTR_PORT_INFO, port->number, &data);
@@ -104,36 +104,58 @@ static u32 encode_rate(const struct hermon_caps *caps, enum ib_rate rate)
 static void encode_address(struct hermon_ib_port *port, struct hw_address *address,
 			   const struct rdma_ah_attr *attr)
 {
-	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
-
 	hw_put(address, ADDRESS_LID, rdma_ah_get_dlid(attr));
 	hw_put(address, ADDRESS_PATH_BITS, rdma_ah_get_path_bits(attr));
 	hw_put(address, ADDRESS_RATE, encode_rate(port->ib->caps, rdma_ah_get_static_rate(attr)));
-	if (!(rdma_ah_get_ah_flags(attr) & IB_AH_GRH))
-		return;
-	hw_put(address, ADDRESS_HAS_GRH, 1);
-	hw_put(address, ADDRESS_GID_INDEX, grh->sgid_index);
-	hw_put(address, ADDRESS_HOP_LIMIT, grh->hop_limit);
-	hw_put(address, ADDRESS_TRAFFIC_CLASS, grh->traffic_class);
-	hw_put(address, ADDRESS_FLOW_LABEL, grh->flow_label);
-	memcpy(hw_bytes(address, ADDRESS_GID), &grh->dgid, sizeof(grh->dgid));
+	hermon_encode_grh(address, attr);
 }
 
 static void decode_address(const struct hw_address *address, struct rdma_ah_attr *attr)
 {
 	u32 rate = hw_get(address, ADDRESS_RATE);
 
-	memset(attr, 0, sizeof(*attr));
 	attr->type = RDMA_AH_ATTR_TYPE_IB;
 	rdma_ah_set_dlid(attr, hw_get(address, ADDRESS_LID));
 	rdma_ah_set_path_bits(attr, hw_get(address, ADDRESS_PATH_BITS));
 	rdma_ah_set_static_rate(attr, rate > ADDRESS_RATE_OFFSET ? rate - ADDRESS_RATE_OFFSET : 0);
-	if (!hw_get(address, ADDRESS_HAS_GRH))
-		return;
-	rdma_ah_set_grh(attr, NULL, hw_get(address, ADDRESS_FLOW_LABEL),
-			hw_get(address, ADDRESS_GID_INDEX),
-			hw_get(address, ADDRESS_HOP_LIMIT), hw_get(address, ADDRESS_TRAFFIC_CLASS));
-	rdma_ah_set_dgid_raw(attr, hw_bytes(address, ADDRESS_GID));
+	hermon_decode_grh(address, attr);
+}
+
+static int encode_ah(struct hermon_ib_port *port, struct hermon_ah *ah,
+		     const struct rdma_ah_attr *attr)
+{
+	encode_address(port, &ah->av.address, attr);
+	hw_put(&ah->av, AV_SL, rdma_ah_get_sl(attr));
+	return 0;
+}
+
+static void decode_ah(const struct hermon_ah *ah, struct rdma_ah_attr *attr)
+{
+	decode_address(&ah->av.address, attr);
+	rdma_ah_set_sl(attr, hw_get(&ah->av, AV_SL));
+}
+
+static void encode_path(struct hermon_ib_port *port, struct hw_qp_path *path,
+			const struct rdma_ah_attr *attr)
+{
+	encode_address(port, &path->address, attr);
+	hw_put(path, PATH_SL, rdma_ah_get_sl(attr));
+}
+
+static void decode_path(const struct hw_qp_path *path, struct rdma_ah_attr *attr)
+{
+	decode_address(&path->address, attr);
+	rdma_ah_set_sl(attr, hw_get(path, PATH_SL));
+}
+
+static int address_self(struct hermon_ib_port *port, struct rdma_ah_attr *attr)
+{
+	struct ib_port_attr link = {};
+	int err = query_port(port, &link);
+
+	attr->type = RDMA_AH_ATTR_TYPE_IB;
+	rdma_ah_set_dlid(attr, link.lid);
+	return err;
 }
 
 const struct hermon_link hermon_link_ib = {
@@ -145,6 +167,10 @@ const struct hermon_link hermon_link_ib = {
 	.query_gid = query_gid,
 	.query_pkey = query_pkey,
 	.process_mad = hermon_process_mad,
-	.encode_address = encode_address,
-	.decode_address = decode_address,
+	.get_netdev = hermon_ipoib_interface,
+	.encode_ah = encode_ah,
+	.decode_ah = decode_ah,
+	.encode_path = encode_path,
+	.decode_path = decode_path,
+	.address_self = address_self,
 };

@@ -18,7 +18,7 @@ int hermon_ipoib_number(struct hermon_ib *ib, const struct ib_qp *ibqp, u32 *num
 
 	if (ibqp->qp_type != IB_QPT_UD || strcmp(ibqp->res.kern_name ?: "", "ib_ipoib"))
 		return -ENOSPC;
-	for (port = 1; port <= HERMON_MAX_PORTS; port++) {
+	for (port = 1; port <= ib->caps->ports; port++) {
 		if (hermon_port_link_type(hermon_ib_port(ib, port)->hw) != HERMON_LINK_IB)
 			continue;
 		if (!first && READ_ONCE(ib->ipoib_task) != current)
@@ -46,18 +46,13 @@ static struct net_device *find_interface(struct ib_device *ibdev, u32 port)
 	return NULL;
 }
 
-/* Not ib_device_set_netdev(): newer kernels would take the interface's state for the port's. */
-static struct net_device *get_netdev(struct ib_device *ibdev, u32 port)
+struct net_device *hermon_ipoib_interface(struct hermon_ib_port *port)
 {
 	struct net_device *netdev;
 
 	rcu_read_lock();
-	netdev = find_interface(ibdev, port);
+	netdev = find_interface(&port->ib->ibdev, port->number);
 	dev_hold(netdev);
 	rcu_read_unlock();
 	return netdev;
 }
-
-const struct ib_device_ops hermon_ipoib_ops = {
-	.get_netdev = get_netdev,
-};

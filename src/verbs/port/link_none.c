@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * A port that can only do Ethernet. It keeps its number, because user space writes
+ * An Ethernet port of a card without RoCE. It keeps its number, because user space writes
  * port numbers straight into WQEs. It carries nothing and stays down, but gives each
  * answer without which some consumer would refuse the whole adapter.
  */
@@ -71,6 +71,11 @@ static int process_mad(struct hermon_ib_port *port, int flags, const struct ib_w
 	return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
 }
 
+static struct net_device *get_netdev(struct hermon_ib_port *port)
+{
+	return NULL;
+}
+
 const struct hermon_link hermon_link_none = {
 	.layer = IB_LINK_LAYER_ETHERNET,
 	.init = init,
@@ -80,4 +85,5 @@ const struct hermon_link hermon_link_none = {
 	.query_gid = query_gid,
 	.query_pkey = query_pkey,
 	.process_mad = process_mad,
+	.get_netdev = get_netdev,
 };

@@ -14,7 +14,7 @@ static struct ib_ah *address_manager(struct hermon_ib_port *port, struct ib_pd *
 {
 	struct rdma_ah_attr attr = { .type = RDMA_AH_ATTR_TYPE_IB };
 	union hw_smp_data data;
-	const struct hw_port_info *info = &data.port_info;
+	const struct hw_smp_port_info *info = &data.port_info;
 	int err;
 
 	err = hermon_smp_get(port->hw, IB_SMP_ATTR_PORT_INFO, port->number, &data);

@@ -14,9 +14,13 @@ static int check_type(struct hermon_ib *ib, const struct ib_qp_init_attr *init, 
 		break;
 	case IB_QPT_UD:
 		allowed_flags = IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
-		if (!user && hermon_offers_lso(ib))
+		if (!user && hermon_can_segment(ib->hdev))
 			allowed_flags |= IB_QP_CREATE_IPOIB_UD_LSO;
 		break;
+	case IB_QPT_RAW_PACKET:
+		if (!user || !hermon_offers_raw_packets(ib))
+			return -EOPNOTSUPP;
+		return init->create_flags || init->srq ? -EOPNOTSUPP : 0;
 	case IB_QPT_XRC_INI:
 		/* A kernel request has no way to name the remote SRQ. */
 		if (!user || !hermon_can(ib->caps, CAN_XRC))
@@ -106,30 +110,40 @@ static int get_memory(struct hermon_ib *ib, struct hermon_ib_qp *qp, struct herm
 	return alloc_kernel_qp(ib, qp);
 }
 
+static bool has_special_number(const struct hermon_ib_qp *qp)
+{
+	return hermon_ib_qp_is_special(qp) && !qp->is_twin;
+}
+
 static int get_number(struct hermon_ib *ib, struct hermon_ib_qp *qp)
 {
+	struct hermon_account *account = hermon_ib_qp_account(qp);
+	u32 *number = &qp->hw.source.number;
 	struct ib_qp *ibqp = &qp->ibqp;
 	int err = -ENOSPC;
 
-	if (hermon_ib_qp_is_special(qp)) {
+	if (has_special_number(qp)) {
 		ibqp->qp_num = ibqp->qp_type == IB_QPT_GSI;
-		qp->hw.source.number = hermon_special_qpn(ib->hdev, ibqp->qp_num, qp->port);
+		*number = hermon_special_qpn(ib->hdev, ibqp->qp_num, qp->port);
 		return 0;
 	}
-	if (!qp->hw.source.user)
-		err = hermon_ipoib_number(ib, ibqp, &qp->hw.source.number);
+	if (ibqp->qp_type == IB_QPT_RAW_PACKET)
+		err = hermon_qpn_block_get(ib->hdev, account, 1, QPN_READ_AS_TAG, number);
+	else if (!qp->hw.source.user)
+		err = hermon_ipoib_number(ib, ibqp, number);
 	if (err == -ENOSPC)
-		err = hermon_qp_alloc_number(ib->hdev, &qp->hw, hermon_ib_qp_account(qp),
-					     hermon_ib_qp_xrcd(qp));
-	ibqp->qp_num = qp->hw.source.number;
+		err = hermon_qp_alloc_number(ib->hdev, &qp->hw, account, hermon_ib_qp_xrcd(qp));
+	/* A twin's packets come from QP1. */
+	ibqp->qp_num = qp->is_twin ? 1 : *number;
 	return err;
 }
 
 static void free_qp(struct hermon_ib *ib, struct hermon_ib_qp *qp)
 {
 	kvfree(qp->kernel);
-	hermon_queue_free(ib, hermon_ib_qp_account(qp), &qp->ring, &qp->db);
-	if (!hermon_ib_qp_is_special(qp))
+	if (!qp->ibqp.rwq_ind_tbl)
+		hermon_queue_free(ib, hermon_ib_qp_account(qp), &qp->ring, &qp->db);
+	if (!has_special_number(qp))
 		hermon_qp_free_number(ib->hdev, &qp->hw, hermon_ib_qp_account(qp));
 }
 
@@ -157,7 +171,7 @@ static int read_request(struct ib_udata *udata, struct mlx4_ib_create_qp *reques
 	return err;
 }
 
-static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
+static int create_one(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
 	/* An XRC target has no buffer in any process. */
 	struct hermon_ucontext *user = init->qp_type == IB_QPT_XRC_TGT ? NULL : hermon_caller(udata);
@@ -168,18 +182,19 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 
 	err = check_type(ib, init, user);
 	if (!err && user)
-		err = read_request(udata, &request);
+		err = init->rwq_ind_tbl ? hermon_rss_read_request(qp, init, udata) :
+					  read_request(udata, &request);
 	if (err)
 		return err;
 	init_qp(ib, qp, init, user);
 	qp->inline_scatter = request.inl_recv_sz;
-	if (!choose_geometry(ib, qp, init, user ? &request : NULL))
+	if (!init->rwq_ind_tbl && !choose_geometry(ib, qp, init, user ? &request : NULL))
 		return -EINVAL;
 
 	err = get_number(ib, qp);
 	if (err)
 		return err;
-	err = get_memory(ib, qp, user, &request);
+	err = init->rwq_ind_tbl ? 0 : get_memory(ib, qp, user, &request);
 	if (!err)
 		err = hermon_qp_publish(ib->hdev, &qp->hw);
 	if (err) {
@@ -192,10 +207,9 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 	return 0;
 }
 
-static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+static void destroy_one(struct hermon_ib_qp *qp)
 {
-	struct hermon_ib *ib = to_ib(ibqp->device);
-	struct hermon_ib_qp *qp = to_qp(ibqp);
+	struct hermon_ib *ib = to_ib(qp->ibqp.device);
 
 	if (qp->kernel)
 		hermon_flush_remove_qp(ib, qp);
@@ -207,6 +221,53 @@ static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	if (qp->kernel)
 		cancel_work_sync(&qp->kernel->event_work);
 	free_qp(ib, qp);
+}
+
+/* The core never hears of it. It receives nothing. */
+static int create_twin(struct hermon_ib_qp *qp, struct ib_qp_init_attr init)
+{
+	struct hermon_ib_qp *twin = kzalloc(sizeof(*twin), GFP_KERNEL);
+	int err;
+
+	if (!twin)
+		return -ENOMEM;
+	twin->is_twin = true;
+	twin->ibqp.device = qp->ibqp.device;
+	twin->ibqp.pd = qp->ibqp.pd;
+	twin->ibqp.send_cq = init.send_cq;
+	twin->ibqp.recv_cq = init.recv_cq;
+	twin->ibqp.qp_type = IB_QPT_GSI;
+	init.cap.max_recv_wr = 0;
+	err = create_one(&twin->ibqp, &init, NULL);
+	if (err)
+		kfree(twin);
+	else
+		qp->kernel->twin = twin;
+	return err;
+}
+
+static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
+{
+	int err = create_one(ibqp, init, udata);
+
+	if (err || init->qp_type != IB_QPT_GSI ||
+	    !hermon_ib_port(to_ib(ibqp->device), init->port_num)->needs_twin)
+		return err;
+	err = create_twin(to_qp(ibqp), *init);
+	if (err)
+		destroy_one(to_qp(ibqp));
+	return err;
+}
+
+static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	struct hermon_ib_qp *qp = to_qp(ibqp);
+
+	if (qp->kernel && qp->kernel->twin) {
+		destroy_one(qp->kernel->twin);
+		kfree(qp->kernel->twin);
+	}
+	destroy_one(qp);
 	return 0;
 }
 

@@ -9,6 +9,7 @@ static struct hermon_mcg_member member_of(struct ib_qp *ibqp)
 	return (struct hermon_mcg_member){
 		.qpn = ibqp->qp_num,
 		.block_loopback = to_qp(ibqp)->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK,
+		.port = to_qp(ibqp)->state == IB_QPS_RESET ? 0 : to_qp(ibqp)->port,
 		.account = hermon_ib_qp_account(to_qp(ibqp)),
 	};
 }

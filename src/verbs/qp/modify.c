@@ -117,8 +117,8 @@ static void put_path(struct hermon_ib *ib, const struct hermon_ib_qp *qp, struct
 {
 	struct hermon_ib_port *port = hermon_ib_port(ib, number);
 
-	port->link->encode_address(port, &path->address, attr);
-	put_schedule(qp, path, number, rdma_ah_get_sl(attr));
+	put_schedule(qp, path, number, 0);
+	port->link->encode_path(port, path, attr);
 }
 
 static void put_primary_path(struct hermon_ib *ib, const struct hermon_ib_qp *qp,
@@ -228,6 +228,21 @@ static void put_responder(const struct hermon_ib_qp *qp, struct change *change,
 	}
 }
 
+/* Once a QP has a path, it stays on that type of link. */
+static bool link_allows(struct hermon_ib *ib, const struct hermon_ib_qp *qp, u32 number,
+			const struct ib_qp_attr *attr, int mask)
+{
+	struct hermon_ib_port *port = hermon_ib_port(ib, number);
+
+	if (qp->has_path && port->link != hermon_ib_port(ib, qp->port)->link)
+		return false;
+	if (qp->ibqp.qp_type == IB_QPT_RAW_PACKET && !port->link->raw_packets)
+		return false;
+	if (mask & IB_QP_ALT_PATH && hermon_ib_port(ib, attr->alt_port_num)->link != port->link)
+		return false;
+	return !port->link->allows || port->link->allows(port, qp, attr, mask);
+}
+
 static bool values_are_valid(struct hermon_ib *ib, const struct hermon_ib_qp *qp,
 			     const struct ib_qp_attr *attr, int mask)
 {
@@ -245,6 +260,9 @@ static bool values_are_valid(struct hermon_ib *ib, const struct hermon_ib_qp *qp
 		return false;
 	if (mask & IB_QP_MAX_QP_RD_ATOMIC &&
 	    attr->max_rd_atomic > 1U << ib->caps->log_requester_depth)
+		return false;
+	/* A QP in RESET may have no port yet. */
+	if (hermon_may_name_port(ib, port) && !link_allows(ib, qp, port, attr, mask))
 		return false;
 	return !(mask & IB_QP_MAX_DEST_RD_ATOMIC) ||
 	       attr->max_dest_rd_atomic <= 1U << hermon_log_responder_depth(ib->hdev);
@@ -292,6 +310,7 @@ static int transition(struct hermon_ib *ib, struct hermon_ib_qp *qp, enum ib_qp_
 {
 	struct hermon_qp_transition hw = { hardware_states[from], hardware_states[to] };
 	struct change change = { from, to, &hw.box.context };
+	struct hermon_ib_port *port = hermon_ib_port(ib, port_after(qp, attr, mask));
 	u32 due = events_after(qp, &change, attr, mask);
 	int err;
 
@@ -307,6 +326,10 @@ static int transition(struct hermon_ib *ib, struct hermon_ib_qp *qp, enum ib_qp_
 	put_requester(ib, &change, attr, mask);
 	put_responder(qp, &change, attr, mask);
 	hw_put(&hw.box, QP_OPTIONAL, change.take);
+	if (qp->kernel && to == IB_QPS_INIT && !port->link->prepare)
+		qp->kernel->type = qp->ibqp.qp_type;
+	if (port->link->prepare)
+		port->link->prepare(port, qp, &hw, attr, mask);
 	hw.want_event = due & BIT(EVENT_SQ_DRAINED);
 
 	/* Beforehand, since an event may come before the answer. */
@@ -382,7 +405,7 @@ static int modify(struct hermon_ib *ib, struct hermon_ib_qp *qp, const struct ib
 	enum ib_qp_state to = mask & IB_QP_STATE ? attr->qp_state : from;
 	int err;
 
-	/* QP1 of a port that we do not drive stays in RESET, unknown to the adapter. */
+	/* QP1 of a port without RDMA stays in RESET, unknown to the adapter. */
 	if (hermon_ib_qp_is_special(qp) && !hermon_may_name_port(ib, qp->port))
 		return 0;
 	/* The caller may know of a move that the adapter made, but it never makes one to RESET. */
@@ -414,15 +437,33 @@ static int modify(struct hermon_ib *ib, struct hermon_ib_qp *qp, const struct ib
 	return 0;
 }
 
+static int modify_locked(struct hermon_ib_qp *qp, const struct ib_qp_attr *attr, int mask)
+{
+	int err;
+
+	mutex_lock(&qp->lock);
+	if (qp->ibqp.rwq_ind_tbl)
+		err = hermon_rss_modify(qp, attr, mask);
+	else
+		err = modify(to_ib(qp->ibqp.device), qp, attr, mask);
+	mutex_unlock(&qp->lock);
+	return err;
+}
+
 int hermon_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
 {
 	struct hermon_ib_qp *qp = to_qp(ibqp);
-	int err;
+	int err, twin_err;
 
 	if (mask & ~IB_QP_ATTR_STANDARD_BITS)
 		return -EOPNOTSUPP;
-	mutex_lock(&qp->lock);
-	err = modify(to_ib(ibqp->device), qp, attr, mask);
-	mutex_unlock(&qp->lock);
-	return err;
+	err = modify_locked(qp, attr, mask);
+	if (!qp->kernel || !qp->kernel->twin)
+		return err;
+	/* A send error has stopped only one of the two. */
+	if (mask & IB_QP_CUR_STATE && attr->cur_qp_state == IB_QPS_SQE) {
+		twin_err = modify_locked(qp->kernel->twin, attr, mask);
+		return twin_err ? err : 0;
+	}
+	return err ? err : modify_locked(qp->kernel->twin, attr, mask);
 }

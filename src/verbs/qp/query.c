@@ -28,9 +28,8 @@ static enum ib_mig_state decode_migration(u32 migration)
 static void decode_path(const struct hermon_link *link, const struct hw_qp_path *path,
 			struct rdma_ah_attr *attr)
 {
-	link->decode_address(&path->address, attr);
+	link->decode_path(path, attr);
 	rdma_ah_set_port_num(attr, 1 + hw_get(path, PATH_SECOND_PORT));
-	rdma_ah_set_sl(attr, hw_get(path, PATH_SL));
 }
 
 static void decode_paths(struct hermon_ib_qp *qp, const struct hw_qpc *context,
@@ -44,7 +43,7 @@ static void decode_paths(struct hermon_ib_qp *qp, const struct hw_qpc *context,
 	attr->timeout = hw_get(primary, PATH_ACK_TIMEOUT);
 	attr->path_mig_state = decode_migration(hw_get(context, QPC_MIGRATION));
 	/* The adapter learns the port only on the way to RTR. A migration may change it. */
-	if (hermon_ib_qp_is_datagram(qp) || !qp->has_path)
+	if (hermon_ib_qp_is_datagram(qp) || qp->ibqp.qp_type == IB_QPT_RAW_PACKET || !qp->has_path)
 		return;
 	link = hermon_ib_port(ib, qp->port)->link;
 	decode_path(link, primary, &attr->ah_attr);
@@ -116,7 +115,10 @@ int hermon_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 
 	memset(attr, 0, sizeof(*attr));
 	mutex_lock(&qp->lock);
-	if (qp->state != IB_QPS_RESET)
+	/* An RSS QP's context reads back as junk. */
+	if (ibqp->rwq_ind_tbl)
+		attr->port_num = qp->port;
+	else if (qp->state != IB_QPS_RESET)
 		err = read_context(qp, attr);
 	attr->qp_state = qp->state;
 	attr->cur_qp_state = qp->state;

@@ -177,7 +177,8 @@ static noinline __be32 build_lso(struct hermon_kernel_qp *kqp, void *control,
 			 bytes > WQE_CHUNK_BYTES ? WQE_LSO | WQE_READ_AGAIN : WQE_LSO);
 }
 
-static __always_inline __be32 build_datagram(struct wqe_writer *wqe, const struct ib_send_wr *wr)
+static __always_inline __be32 build_datagram(struct wqe_writer *wqe, const struct ib_send_wr *wr,
+					     bool roce)
 {
 	struct hw_wqe_datagram *datagram = wqe_segment(wqe, sizeof(*datagram));
 	__be32 checksums = wr->send_flags & IB_SEND_IP_CSUM ? cpu_to_be32(WQE_CHECKSUMS) : 0;
@@ -188,6 +189,8 @@ static __always_inline __be32 build_datagram(struct wqe_writer *wqe, const struc
 	wqe->control->flags = wqe_flags(wqe, wr) | checksums;
 	wqe->control->immediate = 0;
 	datagram->av = to_ah(ud_wr(wr)->ah)->av;
+	if (roce)
+		datagram->ethernet = to_ah(ud_wr(wr)->ah)->ethernet;
 	datagram->qp = cpu_to_be32(ud_wr(wr)->remote_qpn);
 	datagram->qkey = cpu_to_be32(ud_wr(wr)->remote_qkey);
 	if (likely(wr->opcode == IB_WR_SEND))
@@ -196,6 +199,17 @@ static __always_inline __be32 build_datagram(struct wqe_writer *wqe, const struc
 		return build_lso(wqe_qp(wqe), wqe->control, ud_wr(wr));
 	wqe->control->immediate = wr->ex.imm_data;
 	return close_list(wqe_qp(wqe), wqe->control, wqe->bytes, wr, WQE_SEND_IMM);
+}
+
+static __always_inline __be32 build_ib_datagram(struct wqe_writer *wqe, const struct ib_send_wr *wr)
+{
+	return build_datagram(wqe, wr, false);
+}
+
+static __always_inline __be32 build_roce_datagram(struct wqe_writer *wqe,
+						  const struct ib_send_wr *wr)
+{
+	return build_datagram(wqe, wr, true);
 }
 
 static noinline int post_connected(struct hermon_kernel_qp *kqp, const struct ib_send_wr *wr,
@@ -207,7 +221,13 @@ static noinline int post_connected(struct hermon_kernel_qp *kqp, const struct ib
 static noinline int post_datagrams(struct hermon_kernel_qp *kqp, const struct ib_send_wr *wr,
 				   const struct ib_send_wr **bad)
 {
-	return post_sends(kqp, wr, bad, IB_QPT_UD, build_datagram);
+	return post_sends(kqp, wr, bad, IB_QPT_UD, build_ib_datagram);
+}
+
+static noinline int post_roce_datagrams(struct hermon_kernel_qp *kqp, const struct ib_send_wr *wr,
+					const struct ib_send_wr **bad)
+{
+	return post_sends(kqp, wr, bad, IB_QPT_UD, build_roce_datagram);
 }
 
 int hermon_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struct ib_send_wr **bad)
@@ -222,5 +242,9 @@ int hermon_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const stru
 		return post_connected(kqp, wr, bad);
 	if (kqp->type == IB_QPT_UD)
 		return post_datagrams(kqp, wr, bad);
+	if (kqp->type == QPT_ROCE_UD)
+		return post_roce_datagrams(kqp, wr, bad);
+	if (kqp->type == QPT_ROCE_GSI)
+		return hermon_post_roce_special(kqp, wr, bad);
 	return hermon_post_special(kqp, wr, bad);
 }

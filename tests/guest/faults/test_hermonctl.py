@@ -143,7 +143,7 @@ def test_only_the_saved_card_is_taken_and_no_override_stays(a, b, installed):
     serial_a, serial_b = ((port.device_path / "node_guid").read_text().strip().replace(":", "")
                           for port in (a, b))
     hermonctl("take", "--persist", "--all")
-    assert [line.split()[-1] for line in SAVED.read_text().splitlines()] == [
+    assert [line.split()[2] for line in SAVED.read_text().splitlines()] == [
         f"serial={serial_a}", f"serial={serial_b}"]
     SAVED.write_text(SAVED.read_text().replace(serial_a, serial_b))
     lab.unload_driver()
