@@ -40,7 +40,9 @@ NET_TEST(a_tag_is_reported_whether_or_not_it_is_stripped)
 	assert_int_equal(get(cqe, ENTRY_TAG), 7);
 
 	y = receiver_with(CONTEXT_KEEP_TAG, 1);
+	set_macs(b, MAC_OTHER, MAC_B);
 	cqe = cqe_for(y, inner);
+	assert_int_equal(get(cqe, FIELD(0x08, 30, 24)), 1);
 	assert_int_equal(get(cqe, ENTRY_FLAGS), 0x20);
 	assert_int_equal(get(cqe, ENTRY_TAG), 0xa005);
 }
@@ -74,6 +76,7 @@ NET_TEST(a_kept_fcs_is_counted_and_a_bad_one_may_be_ignored)
 		rig_control(b, "frame 1 020000000b01020000000a011234 length=60 bad-fcs");
 		assert_int_equal(get(expect_cqe(y, false, CQE_SEND), ENTRY_STATUS), marks << 4);
 	}
+	assert_int_equal(statistic(b, FIELD32(0xb8c)), 2);
 }
 
 NET_TEST(tcp_and_udp_checksums_are_verified)
@@ -334,4 +337,6 @@ NET_TEST(pfc_stops_only_its_own_priority)
 	assert_int_equal(pause_counter(a, 2, 0), 0);
 	advance(11 * MS);
 	expect_cqe(high, true, WQE_SEND);
+	assert_ok(rig_boxed(a, DUMP_ETH_STATS, 0x1101));
+	assert_int_equal(pause_counter(a, 3, 0), 0);
 }

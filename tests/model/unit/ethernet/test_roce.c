@@ -2,95 +2,10 @@
 /* RoCE in both versions. */
 #include <zlib.h>
 
-#include "net.h"
+#include "roce.h"
 
-#define ROCE_PORT	4791
-#define LINK_LOCAL	UINT64_C(0xfe80000000000000)
-#define MAPPED		UINT64_C(0x0000ffff00000000)
 #define MULTICAST_GID	UINT64_C(0xff0e000000000000)
 #define MULTICAST_MAC	UINT64_C(0x333300000001)
-
-/* Each rig has its three GIDs at these indexes. */
-enum version { V1, V2_IPV6, V2_IPV4, VERSIONS };
-
-static u64 mac_of(const struct rig *rig)
-{
-	return rig == a ? MAC_A : MAC_B;
-}
-
-static void put_gid(u8 *at, const struct rig *rig, enum version version)
-{
-	store64(at, version == V2_IPV4 ? 0 : LINK_LOCAL);
-	store64(at + 8, (version == V2_IPV4 ? MAPPED | 0x0a000000 : 0) | (rig == a ? 1 : 2));
-}
-
-static void set_gids(struct rig *rig, unsigned int port, enum version count)
-{
-	u8 *box = rig_inbox(rig);
-
-	for (enum version version = V1; version < count; version++) {
-		put_gid(box + 32 * version, rig, version);
-		box[32 * version + 0x1a] = version == V2_IPV6;
-		box[32 * version + 0x1b] = version == V1 ? 0 : 2;
-	}
-	assert_ok(rig_command(rig, SET_PORT, 1, ROCE_ADDRESSES << 8 | port, rig->inbox, 0));
-}
-
-static void enable_roce(struct rig *rig)
-{
-	assert_ok(set_general(rig, 0x16, 0x20000000, BIT(31), BIT(31)));
-	assert_ok(configure(rig, 8, FIELD(0x14, 15, 0), ROCE_PORT));
-	set_gids(rig, 1, VERSIONS);
-	store32(rig_inbox(rig) + 4 * 2, BIT(31) | 100);
-	assert_ok(set_form(rig, VLAN_TABLE));
-}
-
-static void roce_rigs(enum steering steering)
-{
-	net_rigs("", steering);
-	enable_roce(a);
-	enable_roce(b);
-}
-
-static struct qp *prepare_roce(struct rig *rig, enum qp_service service)
-{
-	struct qp *qp = prepare_qp(rig, service);
-
-	put(qp->context, CONTEXT_LINK_TYPE, 1);
-	put(qp->context, PRIMARY(PATH_GRH), 1);
-	return qp;
-}
-
-static void connect_to(struct qp *qp, const struct qp *peer, enum version version)
-{
-	put(qp->context, QPC_PEER, peer->number);
-	put(qp->context, CONTEXT_ROCE_MODE, version == V1 ? 0 : 2);
-	put(qp->context, PRIMARY(PATH_GID_INDEX), version);
-	put(qp->context, PRIMARY(PATH_HOP_LIMIT), 64);
-	put(qp->context, PRIMARY(PATH_TRAFFIC_CLASS), 0x68);
-	put_gid(qp->context + 0x28, peer->rig, version);
-	put(qp->context, FIELD(0x3c, 47, 0), mac_of(peer->rig));
-	put(qp->context, QPC_ROCE_ENTROPY, 0xc123);
-}
-
-static struct pair prepare_roce_pair(struct rig *other, enum version version)
-{
-	struct pair p = {
-		prepare_roce(a, SERVICE_RC), prepare_roce(other, SERVICE_RC), near,
-		make_region(other, 4096, ALL_RIGHTS),
-	};
-
-	connect_to(p.x, p.y, version);
-	connect_to(p.y, p.x, version);
-	return p;
-}
-
-static bool writes(struct pair p, u32 bytes)
-{
-	memset(p.far->data, 0, bytes);
-	post(p.x, rdma_of(WQE_WRITE, p, bytes));
-	return poll_cq(p.x->cq) && !memcmp(p.far->data, p.near->data, bytes);
-}
 
 static u32 icrc_of(const struct frame *f, size_t network, enum version version)
 {
@@ -289,6 +204,45 @@ TEST(roce_for_another_address_or_with_a_bad_icrc_is_dropped)
 	expect_cqe(p.x, true, WQE_WRITE);
 }
 
+TEST(roce_with_a_bad_header_or_for_qp0_is_dropped)
+{
+	struct frame *f;
+	struct pair p;
+
+	roce_rigs(B0);
+	p = prepare_roce_pair(b, V2_IPV4);
+	put(p.x->context, QPC_PEER, 0);
+	start_pair(p);
+	assert_false(writes(p, 100));
+	assert_int_equal(drops(b, "no-qp"), 1);
+	f = sent_frame(a);
+	f->data[24]++;
+	arrive(b, f);
+	assert_int_equal(drops(b, "malformed"), 1);
+}
+
+TEST(a_path_may_have_an_802_1ad_tag_or_be_forced_back)
+{
+	struct pair p;
+
+	roce_rigs(B0);
+	p = prepare_roce_pair(b, V1);
+	put(p.x->context, FLAG(0x18, 29), 1);
+	put(p.x->context, FIELD(0x38, 22, 16), 2);
+	start_pair(p);
+	assert_true(writes(p, 100));
+	assert_int_equal(load32(sent_frame(a)->data + 12), (u32)SVLAN << 16 | 100);
+
+	p = prepare_roce_pair(a, V1);
+	for (struct qp *qp = p.x; qp; qp = qp == p.x ? p.y : NULL) {
+		put(qp->context, FIELD(0x3c, 47, 0), MAC_OTHER);
+		put(qp->context, FLAG(0x18, 31), 1);
+	}
+	start_pair(p);
+	assert_true(writes(p, 100));
+	assert_int_equal(a->frames->len, 0);
+}
+
 static struct qp *make_roce_ud(struct rig *rig)
 {
 	struct qp *qp = prepare_roce(rig, SERVICE_UD);
@@ -331,7 +285,7 @@ TEST(a_roce_datagram_tells_its_source_mac_and_has_its_ip_header)
 		size_t header = version == V2_IPV4 ? 20 : 40;
 
 		cqe = exchange(x, y, roce_datagram(y, version));
-		assert_int_equal(load32(cqe + 8) & 0x80ffffff, BIT(31) | x->number);
+		assert_int_equal(load32(cqe + 8), BIT(31) | x->number);
 		assert_int_equal(get(cqe, FIELD(0x0c, 47, 0)), MAC_A);
 		assert_int_equal(get(cqe, FLAG(0x00, 29)), 0);
 		assert_int_equal(get(cqe, CQE_BYTES), 140);
@@ -431,6 +385,30 @@ TEST(qp1_and_its_twin_compute_the_icrc_by_their_own_mode)
 	assert_contains(a->trace->str, " smac=0x20000000a01 tag_type=0x0 tag=0x0 v2=0x1 ipv4=0x1 ");
 }
 
+TEST(a_mad_gets_the_tables_source_mac_unless_its_qp_keeps_its_own)
+{
+	struct qp *qp1, *y;
+	struct wqe w;
+
+	roce_rigs(B0);
+	y = make_gsi(b, false);
+	w = mad_wqe(make_roce_ud(a), y, V1);
+	qp1 = make_gsi(a, false);
+	set_macs(a, MAC_OTHER, 0);
+	assert_int_equal(get(exchange(qp1, y, w), FIELD(0x0c, 47, 0)), MAC_A);
+
+	assert_ok(modify(qp1, CMD_2RST_QP, 0));
+	qp1 = prepare_qp(a, SERVICE_MLX);
+	qp1->number = SPECIAL_BASE + 2;
+	start_qp(qp1);
+	assert_int_equal(get(exchange(qp1, y, w), FIELD(0x0c, 47, 0)), MAC_OTHER);
+	w = wqe_of(WQE_SEND, SEGMENT);
+	add_pointer(&w, near->key, near->start, 29);
+	post(qp1, w);
+	expect_cqe(qp1, true, WQE_SEND);
+	expect_error(qp1, true, SYNDROME_LENGTH);
+}
+
 static void join(struct rig *rig, const struct qp *qp, enum steering mode, bool loopback)
 {
 	u8 gid[16] = { 0xff, 0x0e, [15] = 1 }, *box;
@@ -484,6 +462,10 @@ TEST(roce_multicast_goes_by_gid_under_either_steering)
 		post(x, w);
 		expect_cqe(x, false, CQE_SEND);
 		assert_int_equal(drops(b, "multicast"), 1);
+		post_receive(x, near, 400);
+		w.raw[0x2f]++;
+		post(x, w);
+		assert_null(poll_cq(x->cq));
 	}
 }
 

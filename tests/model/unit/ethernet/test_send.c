@@ -80,6 +80,10 @@ NET_TEST(update_qp_changes_stripping_and_checks_a_rate)
 	assert_refused(b, update(y, BIT(3), 0, FIELD(0xbc, 31, 16), 0xc029),
 		       "ethernet.3-qp-feature");
 	assert_refused(b, update(y, BIT(2), 0, CONTEXT_KEEP_TAG, 0), "commands.6-reserved-bits");
+	assert_ok(update(y, 0, BIT(2), FIELD(0x1c, 22, 16), 5));
+	assert_int_equal(query(y, FIELD(0x1c, 22, 16)), 5);
+	assert_ok(modify(y, CMD_2RST_QP, 0));
+	assert_int_equal(update(y, BIT(1), 0, CONTEXT_KEEP_TAG, 0), 0x10);
 }
 
 /* The buffer holds only the send ring, and nothing may read the record. */
@@ -314,6 +318,7 @@ NET_TEST(a_large_send_is_cut_into_segments)
 	post_blocks(x, lso_wqe(ip_frame(MAC_B, 6, TCP, 0), 74, 524280, 1400));
 	expect_cqe(x, true, WQE_LSO);
 	assert_int_equal(a->frames->len, 375);
+	assert_contains(a->trace->str, "mss=0x578");
 }
 
 TEST(inner_checksums_and_segments_need_the_vxlan_offload)

@@ -185,6 +185,13 @@ TEST(malformed_rules_are_refused_and_a_full_table_is_no_violation)
 	}
 	begin_rule(b, 2, 0, FIRST_RING);
 	assert_refused(b, attach_rule(b), "ethernet.13-bad-rule");
+	begin_rule(b, 0, 0, FIRST_RING);
+	add_part(b, 0xe001, 12)[4] = 1;
+	assert_refused(b, attach_rule(b), "ethernet.13-bad-rule");
+	begin_rule(b, 1, 0, FIRST_RING);
+	assert_refused(b, rig_boxed(b, FLOW_ATTACH, 3), "ethernet.13-bad-rule");
+	rig_memory(b->inbox)[7] = 3;
+	assert_refused(b, attach_rule(b), "commands.8-no-such-port");
 	begin_rule(b, 1, 0, FIRST_RING);
 	assert_ok(attach_rule(b));
 	assert_int_equal(attach_rule(b), 0x08);
@@ -223,9 +230,12 @@ TEST(the_lowest_priority_wins_and_equal_rules_share)
 	attach_flow(0x3000, 0x08, other->number, 0xe004, 2000);
 	assert_true(receives(other, ip_frame(MAC_B, 4, TCP, 20)));
 	assert_non_null(poll_cq(flow->cq));
-	attach_flow(0x3000, 0x0d, own->number, 0xe004, 2000);
+	attach_flow(0x3000, 0x0c, own->number, 0xe004, 2000);
 	assert_true(receives(own, ip_frame(MAC_B, 4, TCP, 20)));
 	assert_null(poll_cq(flow->cq));
+	attach_flow(0x3000, 0x0d, other->number, 0xe004, 2000);
+	assert_true(receives(other, ip_frame(MAC_B, 4, TCP, 20)));
+	assert_null(poll_cq(own->cq));
 	attach_flow(0x2000, 0x08, FIRST_RING, 0xe004, 2000);
 	assert_false(receives(own, ip_frame(MAC_B, 4, TCP, 20)));
 }
@@ -402,6 +412,24 @@ NET_TEST(rss_hashes_by_toeplitz_or_by_xor)
 	assert_int_equal(used, 0xf);
 }
 
+NET_TEST(udp_has_a_range_of_its_own_and_each_range_is_checked)
+{
+	struct qp *qp;
+
+	make_rings();
+	qp = prepare_rss(1 << 24 | FIRST_RING, 0x013f);
+	store32(qp->context + 0x70, FIRST_RING + 2);
+	start_qp(qp);
+	assert_ok(steer(b, MAC_B, qp->number, 0));
+	assert_true(receives(rings[0], known_flow(4, TCP)));
+	assert_true(receives(rings[2], known_flow(4, UDP)));
+
+	qp = prepare_rss(FIRST_RING, 0x013c);
+	store32(qp->context + 0x40, FIRST_RING + 4);
+	start_qp(qp);
+	expect_violation("ethernet.15-rss-range");
+}
+
 TEST(rss_may_hash_a_tunnels_inner_headers)
 {
 	net_rigs("", MANAGED);
@@ -425,6 +453,15 @@ NET_TEST(bad_rss_contexts_are_reported_and_query_qp_gives_junk)
 	expect_violation("ethernet.15-rss-range");
 	assert_refused(b, modify(prepare_rss(9 << 24, 0x013c), CMD_RST2INIT_QP, 0),
 		       "ethernet.15-rss-context");
+	assert_refused(b, modify(prepare_rss(FIRST_RING, 0x017c), CMD_RST2INIT_QP, 0),
+		       "ethernet.15-rss-context");
+	qp = prepare_rss(2 << 24 | FIRST_RING, 0x013f);
+	store32(qp->context + 0x70, FIRST_RING + 4);
+	start_qp(qp);
+	expect_violation("ethernet.15-rss-range");
+	qp = prepare_rss(FIRST_RING, 0x013c);
+	put(qp->context, QPC_SERVICE, SERVICE_UD);
+	assert_refused(b, modify(qp, CMD_RST2INIT_QP, 0), "ethernet.3-qp-feature");
 	rig_control(b, "set rss-xor 0");
 	assert_refused(b, modify(prepare_rss(FIRST_RING, 0x003c), CMD_RST2INIT_QP, 0),
 		       "ethernet.15-rss-context");
