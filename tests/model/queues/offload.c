@@ -9,7 +9,8 @@ enum { IPOIB_TYPE = FIELD(0x00, 31, 16) };
 
 static bool parse(const u8 *frame, size_t len, struct ip *ip)
 {
-	return len >= IPOIB_HEADER && ip_parse(ip, frame, len, IPOIB_HEADER, get(frame, IPOIB_TYPE));
+	return len >= IPOIB_HEADER &&
+	       ip_parse(ip, frame, len, IPOIB_HEADER, get(frame, IPOIB_TYPE));
 }
 
 void offload_checksums(u8 *frame, size_t len, bool ip_header, bool l4)
