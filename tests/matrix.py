@@ -16,6 +16,7 @@ STOCK_KERNELS = ("6.12", "6.1", "latest")
 FAULTS = "tests/guest/faults"
 STRESS = "tests/guest/stress"
 PAIR = "tests/guest/clients/pair"
+ETHERNET = "--model port1=eth --model link-delay=20"
 CMOCKA = "env CMOCKA_MESSAGE_OUTPUT=TAP"
 # With the usual 2,048 management buffers, most of a probe would go on mapping those.
 DEBUG_KERNEL = "--kernel debug --append ib_core.recv_queue_size=64"
@@ -122,7 +123,7 @@ job(QUICK, HOST, "unit/pages", 0.5, TAP,
 tree_tests(QUICK, "unit/compare", 0.1, "tests/compare")
 job(QUICK, HOST, "unit/model", 1, TAP,
     f"scripts/lab {CMOCKA} make -C tests/model O=/hermon/build/model-check check")
-job(QUICK, HOST, "unit/fuzz", 2, TAP, "scripts/lab make -C tests/fuzz check")
+job(QUICK, HOST, "unit/fuzz", 3, TAP, "scripts/lab make -C tests/fuzz check")
 
 for kernel in STOCK_KERNELS:
     job(QUICK, HOST, f"build/{kernel}", 1, CHECK, f"scripts/module --kernel {kernel} --sparse")
@@ -150,6 +151,12 @@ for row in COMBINATIONS:
     guest_tests(row.tier, f"guest/{row.name}", COMBINATION_MINUTES[row.driver, row.markers],
                 row.markers, "tests/guest",
                 f"--driver {row.driver} --card {row.card} --kernel {row.kernel} {row.platform}")
+
+for driver in "hermon", "mlx4":
+    guest_tests(FULL, f"ethernet/{driver}", 10, "quick or slow", "tests/guest/ethernet",
+                f"--driver {driver} --card cx3pro {ETHERNET}")
+    guest_tests(FULL, f"ethernet/{driver}-virtio", 1.5, "quick", "tests/guest/foreign",
+                f"--driver {driver} --card cx3pro {ETHERNET} --virtio-peer 1")
 
 guest_tests(QUICK, "clients/mixed", 1.1, "smoke", PAIR, "--nodes 2 --driver hermon,mlx4")
 for driver in "mlx4", "hermon":

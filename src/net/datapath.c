@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/*
- * Starts, changes and stops the flow of frames. Addresses are steered to one RSS QP for as
- * long as the interface is up, so a new set of queues takes over by restarting only that QP.
- */
+/* Starts and stops the flow of frames, and hands it from one set of queues to the next. */
 
 #include <linux/iopoll.h>
 #include "queues.h"
@@ -10,37 +7,15 @@
 #define DRAIN_USECS		(100 * USEC_PER_MSEC)
 /* Longer than the longest pause that one frame can ask for, at 100 Mb/s. */
 #define STALL_MSECS		400
-/* The RSS QP, and the one that drops. */
-#define STEERED_QPS		2
 
-static void stop_steering(struct hermon_net *net)
-{
-	hermon_ntuples_detach(net);
-	if (net->rss_running)
-		hermon_qp_reset(net->hdev, &net->rss_qp);
-	net->rss_running = false;
-}
-
-/* The RSS QP has no memory, but must name some: it borrows the first ring's. */
 static int steer_to(struct hermon_net *net, struct hermon_queues *queues)
 {
-	struct hermon_rx_ring *first = queues->channels[0].rx;
-	struct hermon_qp_transition transition = {};
-	struct hw_qpc *context = &transition.box.context;
 	int err;
 
-	hermon_ring_context(&first->ring, context);
-	hw_put(context, QPC_KEEP_TAGS, !first->strips_tags);
-	hermon_rss_context(context, &queues->config.rss);
-	net->rss_qp.send = first->ring.qp.send;
-	net->rss_qp.recv = (struct hermon_geometry){ .wqes = 1, .shift = WQE_SEGMENT_SHIFT };
-
-	stop_steering(net);
-	err = hermon_eth_qp_start(net->hdev, &net->rss_qp, &transition, QP_STATE_RTS);
-	if (err)
-		return err;
-	net->rss_running = true;
-	return hermon_ntuples_attach(net, queues->first_qpn);
+	hermon_ntuples_detach(net);
+	net->steered = queues;
+	err = hermon_filter_addresses(net);
+	return err ? err : hermon_ntuples_attach(net);
 }
 
 static bool is_drained(struct hermon_queues *queues, bool receive)
@@ -148,12 +123,6 @@ int hermon_net_reconfigure(struct hermon_net *net, const struct hermon_net_confi
 	return err;
 }
 
-static void free_numbers(struct hermon_net *net)
-{
-	hermon_number_put(net->hdev, RESOURCE_QPS, NULL, hermon_drop_qpn(net));
-	hermon_qp_free_number(net->hdev, &net->rss_qp, NULL);
-}
-
 void hermon_net_down(struct hermon_net *net)
 {
 	ASSERT_RTNL();
@@ -163,11 +132,11 @@ void hermon_net_down(struct hermon_net *net)
 	hermon_stats_update(net);
 	hermon_eth_close(net->port);
 	hermon_eth_unfilter(net->port);
-	stop_steering(net);
+	hermon_ntuples_detach(net);
 	hermon_queues_disable(net->queues);
 	hermon_queues_destroy(net->queues);
 	net->queues = NULL;
-	free_numbers(net);
+	net->steered = NULL;
 }
 
 int hermon_net_up(struct hermon_net *net)
@@ -176,20 +145,13 @@ int hermon_net_up(struct hermon_net *net)
 	int err;
 
 	ASSERT_RTNL();
-	err = hermon_qpn_block_get(net->hdev, NULL, STEERED_QPS, 0, &net->rss_qp.source.number);
-	if (err)
-		return err;
 	queues = hermon_queues_create(net, &net->config);
-	if (IS_ERR(queues)) {
-		free_numbers(net);
+	if (IS_ERR(queues))
 		return PTR_ERR(queues);
-	}
 	net->queues = queues;
 	hermon_queues_enable(queues);
 	hermon_stats_restart(net);
 	err = steer_to(net, queues);
-	if (!err)
-		err = hermon_filter_addresses(net);
 	if (!err)
 		err = hermon_filter_vlans(net);
 	if (!err)

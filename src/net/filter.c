@@ -2,7 +2,7 @@
 /* Tells the port which addresses and VLANs the interface wants. */
 
 #include <linux/etherdevice.h>
-#include "private.h"
+#include "queues.h"
 
 /* Beyond these, the interface receives all frames of that kind. */
 #define MAX_UNICAST	(PORT_TABLE_ENTRIES - 1)
@@ -24,15 +24,14 @@ static void copy_list(struct hermon_rx_filter *filter, u64 *addresses,
 int hermon_filter_addresses(struct hermon_net *net)
 {
 	struct net_device *netdev = net->netdev;
-	struct hermon_rx_filter filter = {
-		.qpn = net->rss_qp.source.number, .own = ether_addr_to_u64(netdev->dev_addr),
-	};
+	struct hermon_rx_filter filter = { .own = ether_addr_to_u64(netdev->dev_addr) };
 	u64 *addresses;
 	int err;
 
 	ASSERT_RTNL();
 	if (!net->queues)
 		return 0;
+	filter.qpn = net->steered->rss_qp.source.number;
 	addresses = kvmalloc_array(MAX_UNICAST + MAX_MULTICAST, sizeof(*addresses), GFP_KERNEL);
 	filter.addresses = addresses;
 	netif_addr_lock_bh(netdev);

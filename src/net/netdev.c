@@ -58,7 +58,7 @@ static int use_address(struct hermon_net *net, const u8 *mac)
 		return 0;
 	hermon_ntuples_detach(net);
 	err = hermon_filter_addresses(net);
-	return err ? err : hermon_ntuples_attach(net, net->queues->first_qpn);
+	return err ? err : hermon_ntuples_attach(net);
 }
 
 static int set_address(struct net_device *netdev, void *data)

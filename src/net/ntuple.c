@@ -104,7 +104,7 @@ static void put_ip(const struct ethtool_rx_flow_spec *spec, struct hermon_rule *
 	ports->destination_mask = mask->pdst;
 }
 
-static int attach(struct hermon_net *net, struct ntuple *ntuple, u32 first_qpn)
+static int attach(struct hermon_net *net, struct ntuple *ntuple)
 {
 	const struct ethtool_rx_flow_spec *spec = &ntuple->spec;
 	bool drop = spec->ring_cookie == RX_CLS_FLOW_DISC;
@@ -112,14 +112,15 @@ static int attach(struct hermon_net *net, struct ntuple *ntuple, u32 first_qpn)
 
 	hermon_rule_init(&rule, RULE_MATCH, PRIORITY_NTUPLE + spec->location,
 			 hermon_port_number(net->port),
-			 drop ? hermon_drop_qpn(net) : first_qpn + spec->ring_cookie);
+			 drop ? hermon_drop_qpn(net->steered) :
+				net->steered->first_qpn + spec->ring_cookie);
 	put_ethernet(net, spec, hermon_rule_add(&rule, PART_ETHERNET));
 	if ((spec->flow_type & ~FLOW_FLAGS) != ETHER_FLOW)
 		put_ip(spec, &rule);
 	return hermon_rule_attach(net->hdev, &rule, &ntuple->handle);
 }
 
-int hermon_ntuples_attach(struct hermon_net *net, u32 first_qpn)
+int hermon_ntuples_attach(struct hermon_net *net)
 {
 	struct ntuple *ntuple;
 	unsigned long location;
@@ -130,7 +131,7 @@ int hermon_ntuples_attach(struct hermon_net *net, u32 first_qpn)
 		return 0;
 	xa_for_each(&net->ntuples, location, ntuple)
 		if (!err)
-			err = attach(net, ntuple, first_qpn);
+			err = attach(net, ntuple);
 	return err;
 }
 
@@ -185,7 +186,7 @@ static int insert(struct hermon_net *net, const struct ethtool_rx_flow_spec *spe
 	if (!ntuple)
 		return -ENOMEM;
 	ntuple->spec = *spec;
-	err = net->queues ? attach(net, ntuple, net->queues->first_qpn) : 0;
+	err = net->queues ? attach(net, ntuple) : 0;
 	old = err ? NULL : xa_store(&net->ntuples, spec->location, ntuple, GFP_KERNEL);
 	if (xa_is_err(old))
 		err = xa_err(old);

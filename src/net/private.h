@@ -85,9 +85,8 @@ struct hermon_net {
 	bool started;
 	/* There are some while it is started and the interface is up. */
 	struct hermon_queues *queues;
-	/* All frames are steered to this. The number after it stays in RESET, to drop frames. */
-	struct hermon_qp rss_qp;
-	bool rss_running;
+	/* Those that get the frames: the same, except during a change. */
+	struct hermon_queues *steered;
 
 	struct hermon_net_config config;
 	struct hermon_eth_settings settings;
@@ -144,11 +143,6 @@ static inline struct hermon_net *to_net(const struct net_device *netdev)
 	return netdev_priv(netdev);
 }
 
-static inline u32 hermon_drop_qpn(const struct hermon_net *net)
-{
-	return net->rss_qp.source.number + 1;
-}
-
 /* netdev.c */
 struct hermon_net *hermon_net_alloc(struct hermon_dev *hdev, u32 port);
 void hermon_net_free(struct hermon_net *net);
@@ -169,7 +163,7 @@ int hermon_add_vlan(struct net_device *netdev, __be16 protocol, u16 vlan);
 int hermon_remove_vlan(struct net_device *netdev, __be16 protocol, u16 vlan);
 
 /* ntuple.c */
-int hermon_ntuples_attach(struct hermon_net *net, u32 first_qpn);
+int hermon_ntuples_attach(struct hermon_net *net);
 void hermon_ntuples_detach(struct hermon_net *net);
 void hermon_ntuples_delete(struct hermon_net *net);
 bool hermon_ntuples_fit(struct hermon_net *net, u32 rx_queues);

@@ -3,6 +3,9 @@
 
 #include "queues.h"
 
+/* The RSS QP, and the one that drops. */
+#define OTHER_QPS	2
+
 static void sample(struct hermon_rx_ring *rx)
 {
 	struct dim_sample now = {};
@@ -36,7 +39,7 @@ static int poll(struct napi_struct *napi, int budget)
 
 static u32 qps_of(const struct hermon_net_config *config)
 {
-	return config->rx_queues + config->tx_queues;
+	return config->rx_queues + config->tx_queues + OTHER_QPS;
 }
 
 /* Send rings go first, as they may hold pages of the receive rings. */
@@ -45,6 +48,8 @@ void hermon_queues_destroy(struct hermon_queues *queues)
 	struct hermon_channel *channel;
 	u32 i;
 
+	if (queues->rss_running)
+		hermon_qp_reset(queues->hdev, &queues->rss_qp);
 	for_each_channel(queues, channel)
 		if (channel->tx)
 			hermon_tx_destroy(channel->tx);
@@ -73,6 +78,27 @@ static int create_rings(struct hermon_channel *channel)
 	return err;
 }
 
+/* The RSS QP has no memory, but must name some: it borrows the first ring's. */
+static int start_rss(struct hermon_queues *queues)
+{
+	struct hermon_rx_ring *first = queues->channels[0].rx;
+	struct hermon_qp_transition transition = {};
+	struct hw_qpc *context = &transition.box.context;
+	struct hermon_qp *qp = &queues->rss_qp;
+	int err;
+
+	qp->source.number = queues->first_qpn + qps_of(&queues->config) - OTHER_QPS;
+	qp->send = first->ring.qp.send;
+	qp->recv = (struct hermon_geometry){ .wqes = 1, .shift = WQE_SEGMENT_SHIFT };
+	queues->config.rss.first_qpn = queues->first_qpn;
+	hermon_ring_context(&first->ring, context);
+	hw_put(context, QPC_KEEP_TAGS, !first->strips_tags);
+	hermon_rss_context(context, &queues->config.rss);
+	err = hermon_eth_qp_start(queues->hdev, qp, &transition, QP_STATE_RTS);
+	queues->rss_running = !err;
+	return err;
+}
+
 struct hermon_queues *hermon_queues_create(struct hermon_net *net,
 					   const struct hermon_net_config *config)
 {
@@ -91,7 +117,6 @@ struct hermon_queues *hermon_queues_create(struct hermon_net *net,
 		kvfree(queues);
 		return ERR_PTR(err);
 	}
-	queues->config.rss.first_qpn = queues->first_qpn;
 	while (queues->count < count && !err) {
 		struct hermon_channel *channel = &queues->channels[queues->count];
 
@@ -100,6 +125,8 @@ struct hermon_queues *hermon_queues_create(struct hermon_net *net,
 		netif_napi_add(net->netdev, &channel->napi, poll);
 		err = create_rings(channel);
 	}
+	if (!err)
+		err = start_rss(queues);
 	if (!err)
 		return queues;
 	hermon_queues_destroy(queues);

@@ -91,8 +91,10 @@ struct hermon_queues {
 	struct hermon_net *net;
 	struct hermon_dev *hdev;
 	struct hermon_net_config config;
-	/* A block of QP numbers: the receive rings', then the send rings'. */
+	/* A block of numbers: the receive rings', the send rings', the RSS QP's and one more. */
 	u32 first_qpn;
+	struct hermon_qp rss_qp;
+	bool rss_running;
 	bool broken;
 	u32 count;
 	struct hermon_channel channels[];
@@ -100,6 +102,12 @@ struct hermon_queues {
 
 #define for_each_channel(queues, channel) \
 	for (channel = (queues)->channels; channel < (queues)->channels + (queues)->count; channel++)
+
+/* That QP stays in RESET, so frames that are steered to it are dropped. */
+static inline u32 hermon_drop_qpn(const struct hermon_queues *queues)
+{
+	return queues->rss_qp.source.number + 1;
+}
 
 /* In any context. */
 static inline void hermon_ring_broke(struct hermon_ring *ring)

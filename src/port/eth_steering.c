@@ -17,6 +17,8 @@
 struct address {
 	struct hlist_node link;
 	u64 mac;
+	/* Where it leads, or 0 if it could not be moved to a new QP. */
+	u32 qpn;
 	bool wanted;
 	/* It has an entry of the MAC table, other than the port's own. */
 	bool listed;
@@ -36,7 +38,7 @@ static int add_rules(struct hermon_port *port, struct address *address)
 	struct hermon_rule rule;
 	int err;
 
-	hermon_rule_init(&rule, RULE_MATCH, PRIORITY_ADDRESSES, port->number, port->eth->rx.qpn);
+	hermon_rule_init(&rule, RULE_MATCH, PRIORITY_ADDRESSES, port->number, address->qpn);
 	part = hermon_rule_add(&rule, PART_ETHERNET);
 	u64_to_ether_addr(address->mac, part->destination);
 	eth_broadcast_addr(part->destination_mask);
@@ -77,7 +79,7 @@ static int set_default_rule(struct hermon_port *port, enum hermon_rx_mode mode)
 
 static int change_entry(struct hermon_port *port, struct address *address, bool attach)
 {
-	struct hermon_mcg_member member = { .qpn = port->eth->rx.qpn, .ethernet = true };
+	struct hermon_mcg_member member = { .qpn = address->qpn, .ethernet = true };
 	struct hw_mcg_ethernet_key key = {
 		.port = port->number, .kind = address->mac & GROUP_BIT ? 0 : MCG_KEY_UNICAST,
 	};
@@ -204,6 +206,7 @@ static int add(struct hermon_port *port, u64 mac, bool listed)
 	if (!address)
 		return -ENOMEM;
 	address->mac = mac;
+	address->qpn = port->eth->rx.qpn;
 	address->listed = listed;
 	err = listed ? hermon_eth_add_mac(port, mac) : 0;
 	if (err)
@@ -233,7 +236,8 @@ static void remove_unwanted(struct hermon_port *port)
 			address->wanted = false;
 			continue;
 		}
-		steering_of(port)->remove(port, address);
+		if (address->qpn)
+			steering_of(port)->remove(port, address);
 		if (address->listed)
 			hermon_eth_remove_mac(port, address->mac);
 		hash_del(&address->link);
@@ -258,6 +262,25 @@ static int set_mode(struct hermon_port *port, enum hermon_rx_mode mode)
 	return err;
 }
 
+/* One by one, so that each address leads nowhere only for a moment. The caller mends failures. */
+static void move_to(struct hermon_port *port, u32 qpn)
+{
+	struct hermon_rx_state *rx = &port->eth->rx;
+	enum hermon_rx_mode mode = rx->mode;
+	struct address *address;
+	unsigned int i;
+
+	set_mode(port, RX_LISTED);
+	rx->qpn = qpn;
+	set_mode(port, mode);
+	hash_for_each(rx->addresses, i, address, link) {
+		steering_of(port)->remove(port, address);
+		address->qpn = qpn;
+		if (steering_of(port)->add(port, address))
+			address->qpn = 0;
+	}
+}
+
 int hermon_eth_filter(struct hermon_port *port, const struct hermon_rx_filter *filter)
 {
 	struct hermon_rx_state *rx = &port->eth->rx;
@@ -265,11 +288,13 @@ int hermon_eth_filter(struct hermon_port *port, const struct hermon_rx_filter *f
 	u32 i;
 	int err;
 
+	if (rx->qpn && rx->qpn != filter->qpn)
+		move_to(port, filter->qpn);
 	rx->qpn = filter->qpn;
 	for (i = 0; i < 2 + filter->count; i++) {
 		struct address *address = find(rx, address_at(filter, i));
 
-		if (address)
+		if (address && address->qpn)
 			address->wanted = address->listed == needs_listing(filter, address->mac);
 	}
 	remove_unwanted(port);
@@ -291,6 +316,7 @@ void hermon_eth_unfilter(struct hermon_port *port)
 	remove_unwanted(port);
 	if (hermon_steering(port->hdev) != STEERING_A0)
 		set_mode(port, RX_LISTED);
+	port->eth->rx.qpn = 0;
 }
 
 int hermon_eth_filter_vlans(struct hermon_port *port, const unsigned long *vlans)

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #
-#   make O=DIR programs          verbs-test and event-watch
+#   make O=DIR programs          verbs-test, event-watch and the XDP program
 #   make O=DIR KDIR=... module   the modules of kverbs/
 
 ifndef O
@@ -19,7 +19,7 @@ FIXTURE := $(call objects,verbs/check.c verbs/fixture.c verbs/traffic.c)
 CASES := $(call objects,$(wildcard verbs/cases/*.c))
 
 .PHONY: programs module
-programs: $(OUT)/verbs-test $(OUT)/event-watch
+programs: $(OUT)/verbs-test $(OUT)/event-watch $(OUT)/verdicts.bpf.o
 
 # With its provider linked in, libibverbs does not load all the others, which takes long.
 $(OUT)/verbs-test: $(call objects,verbs/verbs-test.c verbs/absence.c) $(FIXTURE) $(CASES)
@@ -27,6 +27,10 @@ $(OUT)/verbs-test: $(call objects,verbs/verbs-test.c verbs/absence.c) $(FIXTURE)
 
 $(OUT)/event-watch: $(call objects,verbs/event-watch.c) $(FIXTURE)
 	$(CC) -o $@ $^ -libverbs -lmlx4
+
+$(OUT)/%.bpf.o: ethernet/%.bpf.c
+	@mkdir -p $(@D)
+	clang -target bpf -O2 -Wall -Werror -I/usr/include/$(shell $(CC) -dumpmachine) -c -o $@ $<
 
 $(OUT)/obj/%.o: %.c $(wildcard verbs/*.h)
 	@mkdir -p $(@D)

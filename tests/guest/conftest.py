@@ -10,9 +10,12 @@ from support.model import Adapter
 from support.process import run
 from support.rdma import Port
 
-# The tests of driverless/ need scripts/vm --driver none, and all others a driver.
-collect_ignore_glob = (["test_*.py", "clients", "faults", "stress"] if lab.DRIVER == "none"
-                       else ["driverless"])
+# driverless/ needs scripts/vm --driver none, and all others a driver. ethernet/ needs
+# --model port1=eth, foreign/ also --virtio-peer 1, and the rest InfiniBand on that port.
+FOLDERS = {"driverless": ["driverless"], "ethernet": ["ethernet"], "foreign": ["foreign"],
+           "infiniband": ["test_*.py", "clients", "faults", "stress"]}
+collect_ignore_glob = [folder for kind, folders in FOLDERS.items() if kind != lab.KIND
+                       for folder in folders]
 
 
 def pytest_addoption(parser):
@@ -27,6 +30,8 @@ def applies(item):
                                 + ", ".join(sorted(unknown)))
     if item.get_closest_marker("hermon") and lab.DRIVER != "hermon" \
             and not item.config.getoption("any_driver"):
+        return False
+    if item.get_closest_marker("infiniband") and lab.KIND == "ethernet":
         return False
     return needed <= CARDS[lab.CARD].features
 

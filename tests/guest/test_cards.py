@@ -57,19 +57,9 @@ def test_plain_firmware(a, b, variant):
             run_cases(a, b, "management.prefix_change")
 
 
-# mlx4 follows the firmware's suggestion.
-@pytest.mark.hermon
-def test_dual_protocol_port_that_suggests_ethernet(a, b, variant):
-    variant({"port1": "vpi-eth", "port2": "vpi-eth"})
-    assert b.read("link_layer") == "InfiniBand"
-    check_traffic(a, b)
-
-
-@pytest.mark.hermon
-def test_port_1_can_only_do_ethernet(variant, kernel_log):
+def test_port_1_is_ethernet(variant):
     variant({"port1": "eth"})
     a, b = Port(0, 2), Port(1, 2)
-    assert len(kernel_log.lines(f"{b.pci.name}: port 1 .*Ethernet")) == 1
     assert "State: Active" in run("ibstat", b.device, 2)
     with a.adapter.growth() as grown:
         check_traffic(a, b)
@@ -89,9 +79,9 @@ def unreadable_files(port):
 
 
 @pytest.mark.hermon
-def test_an_ethernet_port_spoils_nothing(a, b, variant):
+def test_a_port_without_roce_spoils_nothing(a, b, variant):
     """Programs and kernel consumers walk all ports, and many give up at the first error."""
-    variant({"port2": "eth"})
+    variant({"port2": "eth", "roce-v2": 0, "roce": 0})
     declined = Port(1, 2)
     assert not unreadable_files(declined).items() - unreadable_files(b).items()
     assert {path.read_text() for path in (declined.path / "counters").iterdir()} == {"0\n"}
@@ -104,10 +94,10 @@ def test_an_ethernet_port_spoils_nothing(a, b, variant):
         links = ask("rdma", *words)
         assert [link["port"] for link in links if link["ifname"] == b.device] == [1, 2]
     assert [port["type"] for name, port in ask("devlink", "port", "show")["port"].items()
-            if name.startswith(b.handle)] == ["ib"]
+            if name.startswith(b.handle)] == ["ib", "eth"]
     run("modprobe", "ib_ipoib")
     try:
-        assert [path.name for path in b.pci.glob("net/*")] == [b.interface()]
+        assert sorted(int(path.read_text()) for path in b.pci.glob("net/*/type")) == [1, 32]
     finally:
         run("rmmod", "ib_ipoib")
     check_traffic(a, b)

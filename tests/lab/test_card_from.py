@@ -27,4 +27,4 @@ def test_a_report_boots_as_its_card(tmp_path):
         echo packets $(($(hca-ctl get port1.tx_packets) - before))""")
     assert (tmp_path / "copy").read_text() == original
     assert re.search(r"(?m)^packets [1-9][0-9]+$", done.stdout)
-    assert "dropped: Ethernet\n" in done.stderr
+    assert "dropped:" not in done.stderr

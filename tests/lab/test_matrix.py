@@ -26,7 +26,8 @@ def guest_runs():
             given = parse(words)
             settings = {"driver": given.driver[0], "card": given.card or "cx3",
                         "kernel": given.kernel, "nodes": given.nodes,
-                        "iommu": given.iommu, "intx": given.intx}
+                        "iommu": given.iommu, "intx": given.intx,
+                        "model": ",".join(given.model), "virtio_peer": given.virtio_peer}
             yield settings, given.command[given.command.index("pytest") + 1:]
 
 
@@ -71,11 +72,13 @@ def test_each_file_of_tests_belongs_to_a_job():
 
 def collect(settings, words):
     environment = os.environ | {f"LAB_{name.upper()}": settings[name]
-                                for name in ("driver", "card", "kernel", "nodes")}
+                                for name in ("driver", "card", "kernel", "nodes", "model")}
+    if settings["virtio_peer"]:
+        environment["LAB_VIRTIO_PEER"] = str(settings["virtio_peer"])
     environment |= {"LAB_BIN": "/hermon/build/guest", "LAB_MODULES": "/hermon/build/6.12/modules"}
     words = [word for word in words if not word.startswith("--junitxml")]
     # Only a guest can load the module that lists these cases.
-    words.append("--ignore=tests/guest/test_kernel_verbs.py")
+    words += "--ignore-glob=*/test_kernel_verbs.py", "--ignore-glob=*/test_kernel_roce.py"
     output = expect(0, "pytest", "--collect-only", *words, "--verbosity=-1", env=environment).stdout
     return {line for line in output.splitlines() if "::" in line}
 
@@ -83,7 +86,8 @@ def collect(settings, words):
 def test_each_guest_test_runs_in_some_job():
     runs = [(settings, words) for settings, words in guest_runs()
             if any(word.startswith("tests/guest") for word in words)]
-    machines = {tuple(settings[name] for name in ("driver", "card", "nodes")): settings
+    machines = {tuple(settings[name] for name in
+                      ("driver", "card", "nodes", "model", "virtio_peer")): settings
                 for settings, _ in runs}
     existing = set().union(*(collect(settings, ["tests/guest"]) for settings in machines.values()))
     assert existing == set().union(*(collect(*run) for run in runs))

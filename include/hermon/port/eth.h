@@ -78,7 +78,7 @@ int hermon_eth_read_counter_set(struct hermon_port *port, struct hw_counter_set 
 /**
  * hermon_eth_filter() - say which frames are received, and by which QP
  * @port: the port
- * @filter: all that is wanted. Its QP stays the same until hermon_eth_unfilter().
+ * @filter: all that is wanted. On return, nothing leads to an earlier QP, even after an error.
  *
  * Where the adapter has no room for an address, it receives more than was asked for.
  *

@@ -30,7 +30,7 @@ def on_both(*words):
 
 @pytest.fixture(scope="module", autouse=True)
 def no_autoloading():
-    """The model has no Ethernet for mlx4_en to drive, so the kernel must not load it unasked."""
+    """The tests say when each module loads."""
     helper = Path("/proc/sys/kernel/modprobe")
     run("modprobe", "-a", "ib_uverbs", "ib_umad")
     before = helper.read_text()

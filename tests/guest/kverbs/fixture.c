@@ -3,6 +3,7 @@
 #include <linux/dma-mapping.h>
 #include <rdma/ib_cache.h>
 
+#include <rdma/ib_addr.h>
 #include "kverbs.h"
 
 #define READ_DEPTH 4
@@ -123,14 +124,18 @@ void end_close(struct end *end)
 
 static struct rdma_ah_attr path_to_peer(struct end *end)
 {
-	struct rdma_ah_attr path = { .type = RDMA_AH_ATTR_TYPE_IB };
+	struct rdma_ah_attr path = { .type = rdma_ah_find_type(end->device, end->port) };
 	union ib_gid gid;
 
 	rdma_ah_set_port_num(&path, end->port);
 	rdma_ah_set_dlid(&path, end->peer->port_attr.lid);
 	rdma_ah_set_sl(&path, 2);
-	if (end->options->global && must(rdma_query_gid(end->peer->device, end->peer->port, 0, &gid)))
-		rdma_ah_set_grh(&path, &gid, 0x54321, 0, 9, 0x28);
+	if (!is_global(end) || !must(rdma_query_gid(end->peer->device, end->peer->port, 0, &gid)))
+		return path;
+	rdma_ah_set_grh(&path, &gid, 0x54321, 0, 9, 0x28);
+	/* The first GID is made from the MAC. */
+	if (is_roce(end))
+		rdma_get_ll_mac((struct in6_addr *)&gid, path.roce.dmac);
 	return path;
 }
 

@@ -51,6 +51,16 @@ struct end {
 	struct completion notified, send_notified;
 };
 
+static inline bool is_roce(const struct end *end)
+{
+	return rdma_protocol_roce(end->device, end->port);
+}
+
+static inline bool is_global(const struct end *end)
+{
+	return end->options->global || is_roce(end);
+}
+
 struct test {
 	struct end tx, rx;
 	int variant;

@@ -38,8 +38,10 @@ static void check_receive(struct test *t, const struct operation *operation, siz
 	if (t->rx.qp->qp_type == IB_QPT_UD) {
 		check_eq(wc.src_qp, t->tx.qp->qp_num);
 		check_eq(wc.slid, t->tx.port_attr.lid);
-		check_eq(wc.sl, 2);
-		check_eq(!!(wc.wc_flags & IB_WC_GRH), t->tx.options->global);
+		/* An untagged frame has no priority. */
+		if (!is_roce(&t->rx))
+			check_eq(wc.sl, 2);
+		check_eq(!!(wc.wc_flags & IB_WC_GRH), is_global(&t->tx));
 	}
 }
 

@@ -2,7 +2,7 @@
 """Cases written in C, as pytest's parameters."""
 import pytest
 
-MARKERS = {"smoke", "sample", "slow", "hermon"}
+MARKERS = {"smoke", "sample", "slow", "hermon", "infiniband"}
 
 
 def self_contained(listing):

@@ -15,6 +15,14 @@ INTX = "LAB_INTX" in os.environ
 ADAPTERS = 1 if os.environ.get("LAB_NODES") == "2" else 2
 PROGRAMS = Path(os.environ["LAB_BIN"])
 MODULES = Path(os.environ["LAB_MODULES"])
+VIRTIO_PEER = "LAB_VIRTIO_PEER" in os.environ
+# Which tests this machine is for.
+if DRIVER == "none":
+    KIND = "driverless"
+elif "port1=eth" in os.environ.get("LAB_MODEL", "").split(","):
+    KIND = "foreign" if VIRTIO_PEER else "ethernet"
+else:
+    KIND = "infiniband"
 
 DEBUGFS = Path("/sys/kernel/debug")
 KMEMLEAK_MIN_AGE = 5

@@ -10,6 +10,9 @@
 #define NEEDS_WINDOWS "windows"
 #define NEEDS_TIMESTAMPS "timestamps"
 
+/* RoCE has nothing like it. */
+#define INFINIBAND "infiniband"
+
 /* The case needs a Python test of its own, to prepare the lab or to answer pause_at(). */
 #define DRIVEN "driven"
 

@@ -63,6 +63,7 @@ static struct options with_defaults(struct options options, const struct side *s
 	options.recv_sge = options.recv_sge ?: 1;
 	options.buffer_bytes = options.buffer_bytes ?: DEFAULT_BUFFER_BYTES;
 	options.mtu = options.mtu ?: side->port_attr.active_mtu;
+	options.global |= side->port_attr.link_layer == IBV_LINK_LAYER_ETHERNET;
 	options.ack_timeout = options.ack_timeout ?: DEFAULT_ACK_TIMEOUT;
 	options.rnr_retry = options.rnr_retry ?: RNR_RETRY_FOR_EVER;
 	return options;

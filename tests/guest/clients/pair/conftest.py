@@ -7,10 +7,10 @@ from nodes import Node
 
 @pytest.fixture(scope="session")
 def nodes():
-    """Both guests, with IPoIB up: the connection manager finds its way by IP address."""
+    """Both guests, with IP up: the connection manager finds its way by IP address."""
     pair = Node(1), Node(2)
     for node in pair:
-        node.start_ipoib()
+        node.start_ip()
     pair[0].wait_for(f"ping -c 1 -W 1 {pair[1].address}")
     return pair
 

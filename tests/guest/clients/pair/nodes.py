@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from labkit.testing import eventually
+from support import lab
 from support.model import Adapter
 
 TIMEOUT = 150
+INTERFACE = "eth0" if lab.KIND == "ethernet" else "ib0"
 serial = itertools.count()
 
 
@@ -63,12 +65,12 @@ class Node:
     def device(self):
         return self.ask("(cd /sys/class/infiniband && echo *)")[1].strip()
 
-    def start_ipoib(self):
+    def start_ip(self):
         """As behind a switch, a node keeps its neighbours while its peer's adapter is away."""
-        self.run(f"""modprobe ib_ipoib
+        self.run(f"""[ {INTERFACE} != ib0 ] || modprobe ib_ipoib
                      echo 0 >/proc/sys/net/ipv4/conf/all/arp_evict_nocarrier
-                     ip address replace {self.address}/24 dev ib0
-                     ip link set ib0 up""")
+                     ip address replace {self.address}/24 dev {INTERFACE}
+                     ip link set {INTERFACE} up""")
 
     @contextmanager
     def background(self, command):
@@ -112,9 +114,9 @@ def cable_bytes():
                if re.fullmatch(r"port\d\.[rt]x_bytes", name))
 
 
-def ipoib_bytes():
+def ip_bytes():
     return sum(int(path.read_text())
-               for path in Path("/sys/class/net").glob("ib*/statistics/[rt]x_bytes"))
+               for path in Path("/sys/class/net").glob(f"{INTERFACE[:-1]}*/statistics/[rt]x_bytes"))
 
 
 @contextmanager
@@ -127,6 +129,6 @@ def over_the_cable(payload):
 @contextmanager
 def over_verbs(payload):
     """The cable carries the payload, and not as IP packets."""
-    cable, ipoib = cable_bytes(), ipoib_bytes()
+    cable, ip = cable_bytes(), ip_bytes()
     yield
-    assert cable_bytes() - cable - (ipoib_bytes() - ipoib) >= payload, "the data took another way"
+    assert cable_bytes() - cable - (ip_bytes() - ip) >= payload, "the data took another way"

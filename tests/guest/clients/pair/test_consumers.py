@@ -124,7 +124,7 @@ class Consumers:
         for consumer in self.consumers.values():
             consumer.allow(STEPS)
         restart_sm()
-        near.start_ipoib()
+        near.start_ip()
         self.errors = {}
         # Those whose repair waits for I/O come first in CONSUMERS.
         for name, consumer in reversed(self.consumers.items()):

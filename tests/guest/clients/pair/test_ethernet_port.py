@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""A port that can only do Ethernet must not keep a consumer from the card's other port."""
+"""An Ethernet port, with RoCE or without, must not keep a consumer from the card's other port."""
 import pytest
 
 import storage
@@ -20,7 +20,7 @@ def become(nodes, command, port):
         node.port = port
     restart_sm()
     for node in nodes:
-        node.start_ipoib()
+        node.start_ip()
     nodes[0].wait_for(f"ping -c 1 -W 1 {nodes[1].address}")
 
 
@@ -31,14 +31,15 @@ def cards_restored(nodes):
     run("lab-sm", "restart")
 
 
-@pytest.fixture(scope="module", params=[2, 1], ids="port{}=eth".format)
+@pytest.fixture(scope="module", params=[(2, 1), (1, 1), (1, 0)],
+                ids=lambda pair: "port{}=eth-roce={}".format(*pair))
 def ethernet_port(request, nodes, cards_restored):
-    become(nodes, f"card {lab.CARD}; hca-ctl set port{request.param} eth", 3 - request.param)
+    port, roce = request.param
+    become(nodes, f"card {lab.CARD}; hca-ctl set port{port} eth; hca-ctl set roce {roce}", 3 - port)
     for node in nodes:
-        layer = node.run(f"cat /sys/class/infiniband/*/ports/{request.param}/link_layer")
-        assert layer == "Ethernet\n"
+        assert node.run(f"cat /sys/class/infiniband/*/ports/{port}/link_layer") == "Ethernet\n"
     with agents_on(nodes):
-        yield request.param
+        yield port
 
 
 def check(consumer):

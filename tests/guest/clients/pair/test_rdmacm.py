@@ -62,7 +62,7 @@ def restart(node, peer):
     with Adapter(0).cable_cut(1):
         node.run("killall -q -KILL rping || true; lab-driver unload; lab-driver load")
     run("lab-sm", "restart")
-    node.start_ipoib()
+    node.start_ip()
     for near, far in (peer, node), (node, peer):
         near.wait_for(f"ping -c 1 -W 1 {far.address}")
 

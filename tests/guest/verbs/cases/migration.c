@@ -174,9 +174,9 @@ static void while_drained(const struct test *t)
 }
 
 const struct test_case migration_cases[] = {
-	{ "on_request", on_request },
-	{ "paths_disagree", paths_disagree },
-	{ "rearm_without_a_path", rearm_without_a_path },
+	{ "on_request", on_request, .tags = INFINIBAND },
+	{ "paths_disagree", paths_disagree, .tags = INFINIBAND },
+	{ "rearm_without_a_path", rearm_without_a_path, .tags = INFINIBAND },
 	{ "after_cable_cut", after_cable_cut, .tags = DRIVEN },
 	{ "while_drained", while_drained, .tags = DRIVEN },
 	{}

@@ -62,6 +62,6 @@ static void checksums(const struct test *t)
 }
 
 const struct test_case offload_cases[] = {
-	{ "checksums", checksums },
+	{ "checksums", checksums, .tags = INFINIBAND },
 	{}
 };

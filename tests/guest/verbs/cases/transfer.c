@@ -40,9 +40,13 @@ static void check_receive(struct pair *p, const struct operation *operation, siz
 		check_eq(be32toh(wc.imm_data), IMMEDIATE);
 	if (p->rx.qp->qp_type == IBV_QPT_UD) {
 		check_eq(wc.src_qp, p->tx.qp->qp_num);
+		check_eq(!!(wc.wc_flags & IBV_WC_GRH), p->tx.options.global);
+	}
+	/* An untagged frame has neither. */
+	if (p->rx.qp->qp_type == IBV_QPT_UD &&
+	    p->rx.side->port_attr.link_layer == IBV_LINK_LAYER_INFINIBAND) {
 		check_eq(wc.slid, p->tx.side->port_attr.lid);
 		check_eq(wc.sl, p->tx.options.sl);
-		check_eq(!!(wc.wc_flags & IBV_WC_GRH), p->tx.options.global);
 	}
 }
 

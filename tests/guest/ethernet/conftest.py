@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Port 1 of both adapters is Ethernet: see scripts/vm --model port1=eth."""
+import pytest
+
+from support.net import Host, interface_name, moved, ping
+from support.process import run
+
+
+@pytest.fixture(scope="module")
+def hosts():
+    with Host("left", 1) as left, Host("right", 2) as right:
+        yield left, right
+
+
+@pytest.fixture(scope="module")
+def cable(a, b, hosts):
+    with moved(a, hosts[0]) as left, moved(b, hosts[1]) as right:
+        for interface in left, right:
+            interface.host.run("sysctl", "-w", "net.ipv6.conf.all.keep_addr_on_down=1")
+        yield left, right
+
+
+@pytest.fixture
+def link(cable):
+    """The two interfaces, with addresses and a carrier. A test undoes what else it changes."""
+    for interface in cable:
+        interface.number(0)
+    for interface in cable:
+        interface.await_carrier()
+    ping(cable[0], cable[1].ipv4, count=1)
+    return cable
+
+
+@pytest.fixture
+def left(link):
+    return link[0]
+
+
+@pytest.fixture
+def right(link):
+    return link[1]
+
+
+@pytest.fixture(scope="module")
+def roce(a, b):
+    """Both ports are ACTIVE. Their interfaces stay in the RDMA devices' namespace."""
+    for port in a, b:
+        run("ip", "link", "set", interface_name(port), "mtu", 4200, "up")
+    for port in a, b:
+        port.await_state("ACTIVE")
+    yield
+    for port in a, b:
+        run("ip", "link", "set", interface_name(port), "mtu", 1500, "down")

@@ -1,0 +1,153 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""How a port gets its type, and cards that differ in what their Ethernet can do."""
+import json
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+from labkit.testing import eventually, expect
+from support import lab
+from support.net import arrives, check_both_ways, interface_name, moved, ping
+from support.process import ask, run
+from support.rdma import Port, check_traffic
+
+
+def become(first, second=None):
+    """The settings of each adapter, as words."""
+    lab.unload_driver()
+    for port, words in (Port(0), first), (Port(1), second or first):
+        port.adapter.control("card", lab.CARD)
+        for word in words.split():
+            port.adapter.control("set", *word.split("="))
+    lab.load_driver()
+
+
+@pytest.fixture(scope="module")
+def variant():
+    yield become
+    become("port1=eth")
+
+
+def type_of(port):
+    """mlx4 has no devlink port for a moment while it changes a type."""
+    ports = ask("devlink", "port", "show")["port"]
+    return ports.get(f"{port.handle}/{port.number}", {}).get("type")
+
+
+@contextmanager
+def linked(hosts, number=1, network=0):
+    with moved(Port(0, number), hosts[0]) as left, moved(Port(1, number), hosts[1]) as right:
+        for interface in left, right:
+            interface.number(network)
+        for interface in left, right:
+            interface.await_carrier()
+        yield left, right
+
+
+def test_a_port_starts_as_the_card_stores(a, variant):
+    variant("port1=vpi-eth port2=vpi")
+    assert [type_of(Port(0, number)) for number in (1, 2)] == ["eth", "ib"]
+
+
+def test_devlink_changes_the_type(a, b, hosts, variant):
+    variant("port1=vpi port2=vpi")
+    for port in a, b:
+        run("devlink", "port", "set", f"{port.handle}/1", "type", "eth")
+    with linked(hosts) as link:
+        check_both_ways(*link)
+    for port in a, b:
+        run("devlink", "port", "set", f"{port.handle}/1", "type", "ib")
+    assert not list(a.pci.glob("net/*"))
+    run("lab-sm", "start")
+    check_traffic(a, b)
+
+
+def test_a_type_that_the_port_lacks_is_refused(a, variant):
+    variant("port1=eth")
+    expect(1, "devlink", "port", "set", f"{a.handle}/1", "type", "ib")
+    assert type_of(a) == "eth"
+
+
+@pytest.mark.hermon
+def test_ports_that_must_agree_change_together(a, variant):
+    variant("port1=vpi port2=vpi mixed-ports=0")
+    run("devlink", "port", "set", f"{a.handle}/2", "type", "eth")
+    assert type_of(a) == type_of(Port(0, 2)) == "eth"
+
+
+def test_a_port_follows_the_far_end(a, b, variant):
+    variant("port1=vpi sense1=1", "port1=eth")
+    run("ip", "link", "set", interface_name(b), "up")
+    eventually(lambda: type_of(a) == "eth", "the port to become Ethernet", 60, interval=0.5)
+
+
+@pytest.mark.hermon
+def test_a_chosen_type_stays_and_the_far_end_is_named(a, b, variant):
+    variant("port1=vpi sense1=1", "port1=vpi")
+    run("devlink", "dev", "param", "set", a.handle, "name", "port1_type", "value", "eth",
+        "cmode", "runtime")
+    run("ip", "link", "set", interface_name(a), "up")
+    eventually(lambda: ask("devlink", "health", "diagnose", a.handle, "reporter", "fw")
+               ["port1_far_end"] == "ib", "InfiniBand to be sensed")
+    assert type_of(a) == "eth"
+
+
+def test_udev_names_the_interfaces_as_ever(variant):
+    variant("port1=eth port2=eth")
+    for number, suffix in (1, ""), (2, "d1"):
+        path = f"/sys/class/net/{interface_name(Port(0, number))}"
+        names = run("udevadm", "test-builtin", "net_id", path)
+        assert f"ID_NET_NAME_PATH=enp1s0{suffix}\n" in names
+
+
+def test_a_card_without_roce_has_no_rdma_device(a, hosts, variant):
+    variant("port1=eth port2=eth roce-v2=0 roce=0")
+    assert not list(a.pci.glob("infiniband/*"))
+    with linked(hosts) as link:
+        check_both_ways(*link)
+
+
+@pytest.mark.parametrize("steering", ["", "unicast-steering=0 multicast-steering=0"])
+def test_older_steering(hosts, variant, steering):
+    variant(f"port1=eth managed-steering=0 {steering}")
+    with linked(hosts) as (left, right):
+        check_both_ways(left, right)
+        assert not arrives(left, right, "02:00:00:00:00:99")
+        with right.changed("-G", "rx 512", "rx 1024"):
+            right.await_carrier()
+            check_both_ways(left, right)
+
+
+def test_a_bond_whose_cable_is_cut(a, hosts, variant):
+    variant("port1=eth port2=eth")
+    with ExitStack() as stack:
+        bonds = []
+        for adapter, host in enumerate(hosts):
+            members = [stack.enter_context(moved(Port(adapter, number), host)) for number in (1, 2)]
+            bond = stack.enter_context(host.link("bond", "type", "bond", "mode", "active-backup",
+                                                 "miimon", 100))
+            for member in members:
+                member.set("master", bond)
+            bonds.append(bond.number(0))
+        for bond in bonds:
+            bond.await_carrier()
+        for cut in 1, 2:
+            with a.adapter.cable_cut(cut):
+                ping(bonds[0], bonds[1].ipv4)
+                check_both_ways(*bonds)
+        shown = json.loads(hosts[0].run("ip", "-j", "-d", "link", "show", "master", "bond"))
+        assert all(each["linkinfo"]["info_slave_data"]["link_failure_count"] for each in shown)
+
+
+@pytest.mark.hermon
+def test_both_protocols_through_a_firmware_death(hosts, variant):
+    variant("port2=eth")
+    run("lab-sm", "start")
+    a, b = Port(0), Port(1)
+    with linked(hosts, 2) as (left, right):
+        b.adapter.control("fatal")
+        right.await_carrier(False)
+        right.await_carrier()
+        check_both_ways(left, right)
+        run("lab-sm", "restart")
+        check_traffic(a, b)
