@@ -3,6 +3,6 @@
 #ifndef HERMON_VERSION_H
 #define HERMON_VERSION_H
 
-#define HERMON_VERSION "1.0"
+#define HERMON_VERSION "1.1"
 
 #endif

@@ -156,7 +156,7 @@ int hermon_hca_init(struct hermon_dev *hdev)
 	profile->tables[TABLE_MCG].entry_bytes = HERMON_PROVEN_MCG_BYTES;
 	err = send_init_hca(hdev, &(struct hermon_cmd){});
 	if (!err && managed)
-		dev_warn(hdev->dev, "the firmware refuses managed steering; going without ntuple rules, flows and VXLAN offload\n");
+		dev_warn(hdev->dev, "the firmware refuses managed steering; falling back to none, without ntuple rules, flows and VXLAN offload\n");
 	else if (!err)
 		dev_warn(hdev->dev, "the firmware refuses large multicast entries; falling back to fewer QPs in a group\n");
 	return err;
