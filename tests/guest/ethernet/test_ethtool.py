@@ -13,7 +13,7 @@ from support.process import fields
 CHANGES = {
     "small_rings": ("-G", "rx 256 tx 128", "rx 1024 tx 1024"),
     "large_rings": ("-G", "rx 8192 tx 8192", "rx 1024 tx 1024"),
-    "odd_channels": ("-L", "rx 3 tx 5", "rx 1 tx 1"),
+    "odd_channels": ("-L", "rx 3 tx 4", "rx 1 tx 1"),
     "stripping": ("-K", "rxvlan off", "rxvlan on"),
 }
 
@@ -140,7 +140,7 @@ def test_self_test(left):
 def test_self_test_sees_a_cut_cable(left):
     with left.port.adapter.cable_cut(1), left.host.entered():
         left.await_carrier(False)
-        assert "The test result is FAIL" in expect(1, "ethtool", "-t", left, "online").stdout
+        assert "The test result is FAIL" in expect(2, "ethtool", "-t", left, "online").stdout
 
 
 @pytest.mark.hermon

@@ -26,4 +26,4 @@ SECTION("xdp") int obey(struct xdp_md *context)
 	return verdict == XDP_REDIRECT ? redirect(order->interface, 0) : verdict;
 }
 
-SECTION("license") char license[] = "GPL";
+SECTION("license") char terms[] = "GPL";
