@@ -16,7 +16,7 @@ STOCK_KERNELS = ("6.12", "6.1", "latest")
 FAULTS = "tests/guest/faults"
 STRESS = "tests/guest/stress"
 PAIR = "tests/guest/clients/pair"
-ETHERNET = "--model port1=eth --model link-delay=20"
+ETHERNET = "--model port1=eth --model link-delay=20 --cpus 4"
 CMOCKA = "env CMOCKA_MESSAGE_OUTPUT=TAP"
 # With the usual 2,048 management buffers, most of a probe would go on mapping those.
 DEBUG_KERNEL = "--kernel debug --append ib_core.recv_queue_size=64"

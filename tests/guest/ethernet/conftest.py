@@ -41,6 +41,14 @@ def right(link):
     return link[1]
 
 
+@pytest.fixture
+def four_queues(right):
+    """mlx4 allows no more queues than CPUs: see scripts/vm --cpus."""
+    with right.changed("-L", "rx 4", f"rx {len(right.queue_counts('rx'))}"):
+        right.await_carrier()
+        yield
+
+
 @pytest.fixture(scope="module")
 def roce(a, b):
     """Both ports are ACTIVE. Their interfaces stay in the RDMA devices' namespace."""

@@ -17,12 +17,11 @@ def await_arrival(left, right, destination, wanted, tag=None):
 
 
 @contextmanager
-def holding(interface, tool, *addresses):
-    """tool is the words of a command that takes add or del, and an address."""
+def holding(interface, *addresses):
     def each(verb):
-        script = "".join(f"{tool[1]} {verb} {address} dev {interface}\n" for address in addresses)
+        script = "".join(f"fdb {verb} {address} dev {interface}\n" for address in addresses)
         with interface.host.entered():
-            expect(0, tool[0], "-batch", "-", input=script)
+            expect(0, "bridge", "-batch", "-", input=script)
 
     each("add")
     try:
@@ -31,21 +30,18 @@ def holding(interface, tool, *addresses):
         each("del")
 
 
-UNICAST, MULTICAST = ("bridge", "fdb"), ("ip", "maddress")
-
-
-@pytest.mark.parametrize("tool, address", [(UNICAST, STRANGER), (MULTICAST, GROUP)])
-def test_listed_address(left, right, tool, address):
+@pytest.mark.parametrize("address", [STRANGER, GROUP])
+def test_listed_address(left, right, address):
     await_arrival(left, right, address, False)
-    with holding(right, tool, address):
+    with holding(right, address):
         await_arrival(left, right, address, True)
     await_arrival(left, right, address, False)
 
 
-@pytest.mark.parametrize("tool, first, count", [(UNICAST, "02", 140), (MULTICAST, "03", 530)])
-def test_more_addresses_than_the_card_holds(left, right, tool, first, count):
+@pytest.mark.parametrize("first, count", [("02", 140), ("03", 530)])
+def test_more_addresses_than_the_card_holds(left, right, first, count):
     addresses = [f"{first}:00:00:01:{number.to_bytes(2).hex(':')}" for number in range(count)]
-    with holding(right, tool, *addresses):
+    with holding(right, *addresses):
         for address in addresses[0], addresses[-1]:
             await_arrival(left, right, address, True)
     await_arrival(left, right, addresses[0], False)
@@ -88,14 +84,6 @@ def test_promiscuous_mode_shows_every_vlan(left, right):
         await_arrival(left, right, right.mac, True, tag=34)
     finally:
         right.set("promisc", "off")
-
-
-@pytest.fixture
-def four_queues(right):
-    before = right.ask("-l")["current-hardware-settings"]["rx"]
-    with right.changed("-L", "rx 4", f"rx {before}"):
-        right.await_carrier()
-        yield
 
 
 @contextmanager

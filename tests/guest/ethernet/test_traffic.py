@@ -69,15 +69,12 @@ def send_flows(source, target, count):
 
 
 @pytest.mark.needs("udp_rss")
-def test_flows_spread_over_the_queues(left, right):
-    before = right.ask("-l")["current-hardware-settings"]["rx"]
-    with right.changed("-L", "rx 4", f"rx {before}"):
-        right.await_carrier()
-        start = right.queue_counts("rx")
-        send_flows(left, right, 100)
-        eventually(lambda: all(now - then >= 5
-                               for now, then in zip(right.queue_counts("rx"), start, strict=True)),
-                   "each queue to get a share")
+def test_flows_spread_over_the_queues(left, right, four_queues):
+    start = right.queue_counts("rx")
+    send_flows(left, right, 100)
+    eventually(lambda: all(now - then >= 5
+                           for now, then in zip(right.queue_counts("rx"), start, strict=True)),
+               "each queue to get a share")
 
 
 @pytest.mark.parametrize("protocol, offloads", [

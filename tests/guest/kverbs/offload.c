@@ -110,7 +110,7 @@ static void no_segmentation(struct test *t)
 }
 
 const struct test_case offload_cases[] = {
-	{ "checksums", checksums, { IB_QPT_UD } },
+	{ "checksums", checksums, { IB_QPT_UD }, .tags = "infiniband" },
 	{ "segmentation", segmentation, { IB_QPT_UD, IB_QP_CREATE_IPOIB_UD_LSO }, .tags = DRIVEN },
 	{ "no_segmentation", no_segmentation, .tags = DRIVEN },
 	{}

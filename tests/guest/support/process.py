@@ -21,7 +21,7 @@ def ask(tool, *words):
 
 def fields(text):
     """Read the lines "name: value" and "Name:.....value" of the RDMA tools; the first wins."""
-    pairs = re.findall(r"^[ \t]*([^:\n]+):[. \t]*(.*?)[ \t]*$", text, re.MULTILINE)
+    pairs = re.findall(r"^[ \t]*([^:\n]+?)[ \t]*:[. \t]*(.*?)[ \t]*$", text, re.MULTILINE)
     return dict(reversed(pairs))
 
 

@@ -90,9 +90,10 @@ static void every_exit(const struct test *t)
 	pair_close(&p);
 }
 
+static const int init_mask = IBV_QP_STATE | IBV_QP_PORT | IBV_QP_PKEY_INDEX | IBV_QP_ACCESS_FLAGS;
+
 static void refusals(const struct test *t)
 {
-	const int init_mask = IBV_QP_STATE | IBV_QP_PORT | IBV_QP_PKEY_INDEX | IBV_QP_ACCESS_FLAGS;
 	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_INIT, .port_num = t->a->port };
 	struct endpoint ep;
 
@@ -101,14 +102,24 @@ static void refusals(const struct test *t)
 	check_eq(set_state(ep.qp, IBV_QPS_ERR), EINVAL);
 	check_eq(ibv_modify_qp(ep.qp, &attr, init_mask & ~IBV_QP_PKEY_INDEX), EINVAL);
 	check_eq(ibv_modify_qp(ep.qp, &attr, init_mask | IBV_QP_QKEY), EINVAL);
-	attr.pkey_index = t->a->port_attr.pkey_tbl_len;
-	check_eq(ibv_modify_qp(ep.qp, &attr, init_mask), EINVAL);
 	check_eq(state_of(&ep), IBV_QPS_RESET);
 
 	to_init(&ep);
 	check_eq(set_state(ep.qp, IBV_QPS_RTR), EINVAL);
 	check_eq(set_state(ep.qp, IBV_QPS_SQD), EINVAL);
 	check_eq(state_of(&ep), IBV_QPS_INIT);
+	endpoint_close(&ep);
+}
+
+static void pkey_beyond_table(const struct test *t)
+{
+	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_INIT, .port_num = t->a->port,
+				    .pkey_index = t->a->port_attr.pkey_tbl_len };
+	struct endpoint ep;
+
+	endpoint_open(&ep, t->a, t->options);
+	check_eq(ibv_modify_qp(ep.qp, &attr, init_mask), EINVAL);
+	check_eq(state_of(&ep), IBV_QPS_RESET);
 	endpoint_close(&ep);
 }
 
@@ -231,7 +242,9 @@ static void change_qkey(const struct test *t)
 	execute(&p.tx, &request, IBV_WC_SUCCESS);
 	check_eq(expect_ok(p.rx.recv_cq).byte_len, GRH_BYTES + 20);
 	side_refresh(t->b);
-	check_eq(t->b->port_attr.qkey_viol_cntr, violations + 1);
+	/* The counter is the subnet management agent's. */
+	if (t->b->port_attr.link_layer == IBV_LINK_LAYER_INFINIBAND)
+		check_eq(t->b->port_attr.qkey_viol_cntr, violations + 1);
 	pair_close(&p);
 }
 
@@ -241,6 +254,9 @@ const struct test_case state_cases[] = {
 	{ "uc_every_exit", every_exit, { IBV_QPT_UC } },
 	{ "ud_every_exit", every_exit, { IBV_QPT_UD } },
 	{ "refusals", refusals },
+	{ "pkey_beyond_table", pkey_beyond_table, .tags = INFINIBAND },
+	/* On an Ethernet port mlx4 shows one P_Key, and accepts more. */
+	{ "pkey_beyond_any_table", pkey_beyond_table, .tags = "hermon" },
 	{ "reuse_after_reset", reuse_after_reset },
 	{ "rc_flush", flush, { IBV_QPT_RC } },
 	{ "ud_flush", flush, { IBV_QPT_UD } },
