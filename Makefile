@@ -10,7 +10,7 @@ all:
 	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
 
 demo:
-	@scripts/vm -- scripts/labkit/guest/demo
+	@scripts/vm --model port2=eth -- scripts/labkit/guest/demo
 
 test:
 	@tests/run

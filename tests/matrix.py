@@ -17,6 +17,9 @@ FAULTS = "tests/guest/faults"
 STRESS = "tests/guest/stress"
 PAIR = "tests/guest/clients/pair"
 ETHERNET = "--model port1=eth --model link-delay=20 --cpus 4"
+# Without this, mlx4 has no ethtool rules, flows or VXLAN offload.
+MLX4_RULES = "--append mlx4_core.log_num_mgm_entry_size=-1"
+SELFTESTS = "tests/guest/ethernet/test_selftests.py"
 CMOCKA = "env CMOCKA_MESSAGE_OUTPUT=TAP"
 # With the usual 2,048 management buffers, most of a probe would go on mapping those.
 DEBUG_KERNEL = "--kernel debug --append ib_core.recv_queue_size=64"
@@ -28,7 +31,7 @@ JOBS: list[Job] = []
 def job(tier: Tier, lane: Lane, name: str, minutes: float, format: Format, command: str,
         cache: str = "", fail_fast: str = "", coverage: bool = False) -> None:
     """cache names the entries that the job needs beyond those that its command names."""
-    entries = ["qemu", "dapl", "kernel-6.12"] if lane is GUEST else []
+    entries = ["qemu", "dapl", "selftests", "kernel-6.12"] if lane is GUEST else []
     kernels = re.findall(r"--(?:kernel |with kernel-)(\S+)", command)
     entries += [f"kernel-{kernel}" for kernel in kernels]
     JOBS.append(Job(tier, lane, name, minutes, format, command, (*entries, *cache.split()),
@@ -101,6 +104,20 @@ COMBINATIONS = [
 COMBINATION_MINUTES = {("hermon", "quick"): 5.8, ("mlx4", "quick"): 2,
                        ("hermon", "smoke"): 1.3, ("mlx4", "smoke"): 1.3}
 
+ETHERNET_COMBINATIONS = [
+    Combination(QUICK, "hermon-smoke", "hermon", "cx3", "6.12", "smoke", "--iommu"),
+    Combination(FULL, "hermon", "hermon", "cx3pro", "6.12", "quick"),
+    Combination(FULL, "mlx4", "mlx4", "cx3pro", "6.12", "quick"),
+    Combination(FULL, "hermon-cx1", "hermon", "cx1", "latest", "quick", "--iommu"),
+    Combination(FULL, "hermon-cx2", "hermon", "cx2", "6.1", "quick", "--iommu"),
+    Combination(FULL, "hermon-cx3-early", "hermon", "cx3-early", "6.1", "smoke", "--intx"),
+    Combination(FULL, "hermon-cx3", "hermon", "cx3", "latest", "quick"),
+    Combination(FULL, "mlx4-cx1", "mlx4", "cx1", "6.1", "smoke"),
+    Combination(FULL, "mlx4-cx2", "mlx4", "cx2", "latest", "smoke", "--iommu"),
+    Combination(FULL, "mlx4-cx3-early", "mlx4", "cx3-early", "6.12", "smoke"),
+]
+ETHERNET_MINUTES = {"quick": 6, "smoke": 1}
+
 # Beside the guests
 
 job(QUICK, HOST, "lint/shellcheck", 0.2, CHECK, "scripts/lab scripts/lint shellcheck")
@@ -114,7 +131,7 @@ tree_tests(QUICK, "lint/includes-rejects", 0.1, "tests/lab/test_includes.py")
 # priority would keep the first guest waiting for the build's lock.
 for kernel in "6.1", "latest":
     job(QUICK, HOST, f"build/{kernel}-guest", 1, CHECK,
-        f"scripts/vm --build-only --kernel {kernel}", cache="qemu dapl")
+        f"scripts/vm --build-only --kernel {kernel}", cache="qemu dapl selftests")
 
 job(QUICK, HOST, "unit/driver", 0.1, TAP,
     f"scripts/lab {CMOCKA} make -C tests/unit O=/hermon/build/unit check")
@@ -152,11 +169,21 @@ for row in COMBINATIONS:
                 row.markers, "tests/guest",
                 f"--driver {row.driver} --card {row.card} --kernel {row.kernel} {row.platform}")
 
+for row in ETHERNET_COMBINATIONS:
+    guest_tests(row.tier, f"ethernet/{row.name}", ETHERNET_MINUTES[row.markers], row.markers,
+                "tests/guest/ethernet", f"--driver {row.driver} --card {row.card} "
+                f"--kernel {row.kernel} {row.platform} {ETHERNET} {MLX4_RULES}")
 for driver in "hermon", "mlx4":
-    guest_tests(FULL, f"ethernet/{driver}", 10, "quick or slow", "tests/guest/ethernet",
-                f"--driver {driver} --card cx3pro {ETHERNET}")
+    machine = f"--driver {driver} --card cx3pro {ETHERNET}"
+    guest_tests(FULL, f"ethernet/{driver}-slow", 4, "slow",
+                f"tests/guest/ethernet --ignore={SELFTESTS}", f"{machine} {MLX4_RULES}")
     guest_tests(FULL, f"ethernet/{driver}-virtio", 1.5, "quick", "tests/guest/foreign",
-                f"--driver {driver} --card cx3pro {ETHERNET} --virtio-peer 1")
+                f"{machine} --virtio-peer 1")
+guest_tests(FULL, "ethernet/suites", 20, "slow", f"{SELFTESTS} tests/guest/clients/test_pyverbs.py",
+            f"--card cx3pro {ETHERNET} {MLX4_RULES}")
+for drivers in "hermon", "mlx4", "hermon,mlx4":
+    guest_tests(FULL, f"ethernet/clients-{drivers.replace(',', '-')}", 3, "quick", PAIR,
+                f"--nodes 2 --driver {drivers} --card cx3pro --model port1=eth")
 
 guest_tests(QUICK, "clients/mixed", 1.1, "smoke", PAIR, "--nodes 2 --driver hermon,mlx4")
 for driver in "mlx4", "hermon":
@@ -165,6 +192,8 @@ for driver in "mlx4", "hermon":
 job(QUICK, GUEST, "compare/cx3", 0.6, TAP, "tests/compare/run")
 for card in "cx1", "cx2", "cx3-early", "cx3pro":
     job(FULL, GUEST, f"compare/{card}", 0.6, TAP, f"tests/compare/run {card}")
+for card in "cx2", "cx3pro":
+    job(FULL, GUEST, f"compare/{card}-ethernet", 1, TAP, f"tests/compare/run {card} ethernet")
 
 host_tests(QUICK, GUEST, "lab/recordings", 0.2, "tests/lab/test_recordings.py")
 host_tests(QUICK, GUEST, "lab/verdicts", 0.6, "tests/lab/test_verdicts.py")
@@ -206,19 +235,22 @@ guest_tests(NAMED, "debug/sample", 7.5, "sample", "tests/guest", f"{DEBUG_MACHIN
 host_tests(FULL, GUEST, "debug/power", 6.7, "tests/power", cache="kernel-debug")
 # Behind an IOMMU nothing would bounce.
 guest_tests(FULL, "debug/swiotlb", 2, "slow", f"{FAULTS}/test_disturbances.py::test_bounce_buffers",
-            f"{DEBUG_KERNEL} --append swiotlb=force")
+            f"{DEBUG_KERNEL} --append swiotlb=force --model port2=eth")
 debug_tests("guest/hermon-debug", 26, "quick", "tests/guest", "--parallel --card cx3pro")
+debug_tests("debug/ethernet", 25, "quick", "tests/guest", f"--parallel --card cx3pro {ETHERNET}")
 debug_tests("debug/races", 12, "slow", f"{STRESS}/test_races.py {STRESS}/test_untrusted.py",
             "--parallel")
 debug_tests("debug/reloads", 6, "slow", f"{STRESS}/test_reload_races.py", "--parallel")
 FATAL = [f"{FAULTS}/test_{name}.py" for name in ("fatal", "recovery", "disturbances")]
-debug_tests("debug/faults/fatal", 20, "slow", " ".join(FATAL), "--parallel")
-debug_tests("debug/faults/others", 19, "slow",
-            " --ignore=".join([FAULTS, *FATAL, f"{FAULTS}/test_sweeps.py"]), "--parallel")
+debug_tests("debug/faults/fatal", 20, "slow", " ".join(FATAL), "--parallel --model port2=eth")
+SWEEPS = [f"{FAULTS}/test_{name}.py" for name in ("sweeps", "ethernet_sweeps")]
+debug_tests("debug/faults/others", 19, "slow", " --ignore=".join([FAULTS, *FATAL, *SWEEPS]),
+            "--parallel")
 # --icount skips the waits for resets and for idle pages to go.
 for part, minutes, words in (("probe-commands", 10, "test_probe_commands"),
                              ("probe-allocations", 20, "test_probe_allocations"),
                              ("verbs", 15, "not test_probe")):
     debug_tests(f"debug/sweeps/{part}", minutes, "slow", f"{FAULTS}/test_sweeps.py -k '{words}'",
                 "--icount")
+debug_tests("debug/sweeps/ethernet", 15, "slow", f"{FAULTS}/test_ethernet_sweeps.py", "--icount")
 job(FULL, GUEST, "debug/coverage", 0.5, CHECK, "tests/coverage/report", cache="kernel-debug")

@@ -35,6 +35,7 @@ RECIPES = {
     "qemu": Recipe("QEMU", 1500, "qemu.sh"),
     "checkpatch": Recipe("checkpatch", 400, "checkpatch.sh"),
     "dapl": Recipe("dapl", 400, "dapl.sh"),
+    "selftests": Recipe("the kernel's selftests", 400, "selftests.sh"),
     **{f"kernel-{version}": Recipe(f"kernel {version}", 1200, "kernel.sh", arguments=(version,))
        for version in ("6.1", "6.12", "latest")},
     "kernel-debug": Recipe("the debug kernel", 6000, "kernel-debug.sh",

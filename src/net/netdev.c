@@ -99,6 +99,7 @@ static int set_features(struct net_device *netdev, netdev_features_t features)
 		if (err)
 			return err;
 	}
+	WRITE_ONCE(net->send_flags, features & NETIF_F_LOOPBACK ? WQE_FORCE_LOOPBACK : 0);
 	if (!(features & NETIF_F_NTUPLE))
 		hermon_ntuples_delete(net);
 	/* It runs after the core has stored the features, and told us the VLANs. */
@@ -216,6 +217,8 @@ static void choose_features(struct hermon_dev *hdev, struct net_device *netdev)
 	if (hermon_steering(hdev) == STEERING_MANAGED)
 		netdev->hw_features |= NETIF_F_NTUPLE;
 	netdev->features = netdev->hw_features | NETIF_F_HW_VLAN_STAG_FILTER | NETIF_F_HIGHDMA;
+	if (to_net(netdev)->loops_back)
+		netdev->hw_features |= NETIF_F_LOOPBACK;
 	netdev->priv_flags |= IFF_UNICAST_FLT | IFF_LIVE_ADDR_CHANGE;
 	compat_advertise_xdp(netdev);
 }

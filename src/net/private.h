@@ -71,6 +71,8 @@ struct hermon_port_stats {
 struct hermon_net {
 	/* The queues that take packets to send. NULL while there is a change. */
 	struct hermon_queues __rcu *sending;
+	/* For each WQE of the stack's. */
+	u32 send_flags;
 	struct bpf_prog *xdp_prog;
 	struct hermon_dev *hdev;
 	struct net_device *netdev;

@@ -286,7 +286,7 @@ netdev_tx_t hermon_xmit(struct sk_buff *skb, struct net_device *netdev)
 		hermon_tx_flush(queues->channels[index].tx);
 		return NETDEV_TX_BUSY;
 	}
-	draft.flags = 0;
+	draft.flags = READ_ONCE(to_net(netdev)->send_flags);
 	draft.mac_low = 0;
 	send(queues->channels[index].tx, skb, &draft, netdev_xmit_more());
 	return NETDEV_TX_OK;

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# In the lab's tree: the benchmark's program and modules, for kernel 6.12.
+# In the lab's tree: the benchmark's programs and modules, for kernel 6.12.
 
 out := /hermon/build/bench
 kernel := /cache/kernel-6.12
 
-all: $(out)/work $(out)/kernel/floor.ko $(addprefix $(out)/,hermon.s mlx4_core.s mlx4_ib.s)
+all: $(addprefix $(out)/,work traffic kernel/floor.ko hermon.s mlx4_core.s mlx4_ib.s)
 
 # For finding the drivers' barriers.
 $(out)/hermon.s: /hermon/build/6.12/modules/hermon.ko | $(out)/work
@@ -14,7 +14,7 @@ $(out)/mlx4_%.s: $(kernel)/release | $(out)/work
 	objdump -d -j .text --no-show-raw-insn \
 		$$(find $(kernel)/lib/modules/*/kernel/ -name mlx4_$*.ko) >$@
 
-$(out)/work: work.c ../guest/kverbs/meter.h ../qemu/channel.h
+$(out)/work $(out)/traffic: $(out)/%: %.c need.h ../guest/kverbs/meter.h ../qemu/channel.h
 	mkdir -p $(@D)
 	$(CC) -std=gnu11 -O2 -Wall -Wextra -Wno-missing-field-initializers -Werror -I.. -o $@ $< \
 		-libverbs -Wl,--no-as-needed -lmlx4

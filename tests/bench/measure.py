@@ -8,44 +8,22 @@ import re
 import shutil
 import statistics
 import sys
-import time
-from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
 
 import load
+from laps import BUILD, COLUMNS, kernel_memory, laps, summary
 from support import lab
 from support.model import Adapter
 from support.process import Background, run
 from support.rdma import Port
 
 SUBJECT = sys.argv[1]
-BUILD = Path("/hermon/build/bench")
 DEVICES = {"hermon": ("hermon0", "hermon1"), "mlx4": ("mlx4_0", "mlx4_1"),
            "floor": ("floor", "floor")}[SUBJECT]
 MODULES = {"hermon": ["hermon"], "mlx4": ["mlx4_core", "mlx4_ib"], "floor": []}[SUBJECT]
 FIRST_ADAPTER = Path("/sys/bus/pci/devices/0000:01:00.0")
-# As in qemu/meter.c and kverbs/meter.h.
-COLUMNS = "instructions", "ns", "barriers", "commands", "reads", "writes", "interrupts"
-LABELS = dict(enumerate(["whole", "post_send", "post_recv", "poll_send", "poll_recv", "entry",
-                         "exit"], start=2))
-# The two loads and the write that end a lap.
-METER_INSTRUCTIONS = 3
 BARRIER = re.compile(r"^ *([0-9a-f]+):\t(?:[lms]fence|lock addl? +\$0x0,|xchg +%\w+,\S*\()", re.M)
-
-
-def laps():
-    found = defaultdict(list)
-    for line in run("hca-ctl", "laps").splitlines():
-        label, *values = map(int, line.split())
-        found[LABELS[label]].append(dict(zip(COLUMNS, values)))
-    return found
-
-
-def summary(records, choose=statistics.median):
-    figures = {name: choose([record[name] for record in records]) for name in COLUMNS}
-    figures["instructions"] -= METER_INSTRUCTIONS
-    return figures
 
 
 def work(*words):
@@ -59,22 +37,6 @@ def kernel_work(case):
     request = f"{DEVICES[0]} 1 {DEVICES[1]} 1 cost.{case}"
     Path("/sys/module/kverbs/parameters/run").write_text(request)
     return laps()
-
-
-def kernel_memory():
-    """Bytes in use that are neither a process's nor a file's."""
-    run("sync")
-    Path("/proc/sys/vm/drop_caches").write_text("3")
-    # Long enough for RCU, and for a driver to give back what it keeps for a while.
-    time.sleep(3)
-    for cache in {path.resolve() for path in Path("/sys/kernel/slab").iterdir()}:
-        (cache / "shrink").write_text("1")
-    Path("/proc/sys/vm/stat_refresh").write_text("1")
-    zones = Path("/proc/zoneinfo").read_text()
-    pages = [r"pages free", "count:", "nr_zone_(?:in)?active_(?:anon|file)", "nr_zone_unevictable",
-             "nr_page_table_pages"]
-    return -4096 * sum(int(count) for name in pages
-                       for count in re.findall(name + r" +(\d+)", zones))
 
 
 def module_files():
@@ -180,8 +142,9 @@ def clients(few):
     load.prepare_host()
     for index in 0, 1:
         load.address_interface(Port(index))
-    figures = {"ipoib": summary(work("packets", 1000, *load.ADDRESSES)["whole"][100:],
-                                statistics.mean)}
+    laps()
+    run(BUILD / "traffic", "packets", 1000, *load.ADDRESSES, timeout=3600)
+    figures = {"ipoib": summary(laps()["whole"][100:], statistics.mean)}
     disk = load.Disk(1)
     found = work("reads", 1000, f"/dev/{disk.controller.name}n1")
     figures["nvme"] = summary(found["whole"][100:], statistics.mean)

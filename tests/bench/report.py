@@ -50,6 +50,14 @@ DATA_PATH = [
     Row("NVMe read, end to end", "nvme", "instructions"),
 ]
 
+ETHERNET = [
+    Row("Ethernet: a UDP packet of 1 KiB, alone", "ethernet.alone", "instructions"),
+    Row("Ethernet: a UDP frame of 64 bytes, in bursts", "ethernet.udp", "instructions"),
+    Row("Ethernet: 1 MiB of TCP", "ethernet.tcp", "instructions"),
+    Row("Ethernet: a frame that XDP drops", "ethernet.xdp.drop", "instructions"),
+    Row("Ethernet: a frame that XDP returns", "ethernet.xdp.return", "instructions"),
+]
+
 CONTROL_PATH = [
     # The provider queries the port for each connection.
     *(Row(f"{kind} connection on an empty table, {title}", f"connection.{kind}.{key}", "ns",
@@ -76,6 +84,8 @@ HOLDINGS = [
     # Its five contexts with room for 16 reads, or its key; and a translation for each page.
     Row("bytes for each QP", "memory.qps", "bytes", 256 + 1 + 64 + 16 * 32 + 64 + 2 * 8),
     Row("bytes for each region", "memory.regions", "bytes", 64 + 8),
+    Row("bytes for an Ethernet port that is up", "ethernet.up", "bytes"),
+    Row("its commands in an idle second", "ethernet.idle", "commands"),
     # What is left is about zero, so its ratio means nothing.
     Row("bytes left of each QP once destroyed", "memory.qps.left", "bytes", has_ratio=False),
     Row("bytes left of each region once destroyed", "memory.regions.left", "bytes",
@@ -141,6 +151,11 @@ class Report:
         return "\n".join(filter(None, [
             table(["Instructions for each request", *heads, *hardware],
                   [self.comparison(row) + self.hardware(row) for row in self.measured(DATA_PATH)]),
+            table(["Instructions, end to end", *heads, "Elapsed, ns", "Register writes",
+                   "Interrupts"],
+                  [[*self.comparison(row),
+                    *(self.both(row, column) for column in ("ns", "writes", "interrupts"))]
+                   for row in self.measured(ETHERNET)]),
             table(["Elapsed, µs", *heads, "Instructions", *hardware],
                   [[*self.comparison(row, 1000), self.both(row, "instructions"),
                     *self.hardware(row)] for row in self.measured(CONTROL_PATH)]),
@@ -155,8 +170,8 @@ class Report:
         ]))
 
     def plot(self) -> str:
-        rows = [row for row in self.measured(DATA_PATH + CONTROL_PATH + BESIDE_OTHERS + HOLDINGS)
-                if row.has_ratio]
+        every = DATA_PATH + ETHERNET + CONTROL_PATH + BESIDE_OTHERS + HOLDINGS
+        rows = [row for row in self.measured(every) if row.has_ratio]
         points = "".join(
             f'"{row.title.replace("`", "")}" {ours / theirs} '
             f'{floor / theirs if floor else "NaN"}\n'

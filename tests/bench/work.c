@@ -1,27 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The benchmark's work in user space. Usage: work DEVICE NAME [ARG...]; see works[] below. */
 #define _GNU_SOURCE
-#include <arpa/inet.h>
-#include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <infiniband/verbs.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/io.h>
-#include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "guest/kverbs/meter.h"
+#include "need.h"
 
 #define PAGE		4096
 #define DEPTH		32
 #define ACCESS		(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE)
-#define PACKET_BYTES	1024
-
-#define need(what) ({ __auto_type it = (what); if (!it) err(1, "%s", #what); it; })
 
 static struct ibv_device *device;
 static struct ibv_context *context;
@@ -160,27 +154,6 @@ static void population(char **args)
 	}
 }
 
-/* COUNT FROM TO. Each is sent and received before the next. */
-static void packets(char **args)
-{
-	struct sockaddr_in ends[2] = {};
-	char packet[PACKET_BYTES] = {};
-	int sockets[2];
-
-	for (int i = 0; i < 2; i++) {
-		ends[i] = (struct sockaddr_in){ AF_INET, htons(5000), { inet_addr(args[1 + i]) } };
-		sockets[i] = socket(AF_INET, SOCK_DGRAM, 0);
-		need(!bind(sockets[i], &ends[i], sizeof(ends[i])));
-	}
-	need(!connect(sockets[0], &ends[1], sizeof(ends[1])));
-	for (long left = atol(args[0]); left; left--) {
-		meter(METER_START);
-		need(send(sockets[0], packet, sizeof(packet), 0) == sizeof(packet));
-		need(recv(sockets[1], packet, sizeof(packet), 0) == sizeof(packet));
-		meter(LAP_WHOLE);
-	}
-}
-
 /* COUNT DISK */
 static void reads(char **args)
 {
@@ -222,17 +195,16 @@ static const struct {
 	void (*run)(char **args);
 } works[] = {
 	{ "connections", connections }, { "regions", regions }, { "opens", opens },
-	{ "population", population }, { "packets", packets }, { "reads", reads }, { "load", load },
+	{ "population", population }, { "reads", reads }, { "load", load },
 };
 
 int main(int argc, char **argv)
 {
-	need(argc > 3 && !ioperm(CHANNEL_BASE, CHANNEL_BYTES, 1));
+	need(argc > 3);
 	for (struct ibv_device **list = ibv_get_device_list(NULL); list && *list; list++)
 		if (!strcmp(ibv_get_device_name(*list), argv[1]))
 			device = *list;
-	/* No page of the program may have to come over 9p during a lap. */
-	need(!mlockall(MCL_CURRENT));
+	prepare_meter();
 	for (size_t i = 0; i < sizeof(works) / sizeof(*works); i++)
 		if (!strcmp(works[i].name, argv[2])) {
 			works[i].run(argv + 3);

@@ -97,11 +97,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("hermon", type=Path, help="a trace of work.sh under hermon")
     parser.add_argument("mlx4", type=Path, help="the same under mlx4")
+    parser.add_argument("reasons", type=Path, nargs="+", help="files such as reasons.toml")
     parser.add_argument("--card", default="cx3")
-    parser.add_argument("--reasons", type=Path, default=Path(__file__).with_name("reasons.toml"))
     arguments = parser.parse_args()
     try:
-        reasons = load_reasons(arguments.reasons, arguments.card)
+        reasons = [reason for path in arguments.reasons
+                   for reason in load_reasons(path, arguments.card)]
         hermon, mlx4 = (read_trace(path.read_text().splitlines())
                         for path in (arguments.hermon, arguments.mlx4))
     except (OSError, TypeError, ValueError) as error:

@@ -10,7 +10,7 @@ BACKGROUND = "background"
 
 SERVICES = {"0x0": "RC", "0x1": "UC", "0x3": "UD", "0x6": "XRC", "0x7": "MLX"}
 BACKGROUND_COMMANDS = re.compile(
-    r"(UN)?MAP_|MAD_IFC|\w+_PORT|\w+_EQ|QUERY_(HCA|IF_STAT)|DIAG_RPRT|NOP")
+    r"(UN)?MAP_|MAD_IFC|\w+_PORT|\w+_EQ|QUERY_(HCA|IF_STAT)|DIAG_RPRT|NOP|DUMP_ETH")
 
 # Addresses and the numbers of objects, of which only "zero or not" is compared.
 OPAQUE = re.compile(
@@ -18,7 +18,7 @@ OPAQUE = re.compile(
     r"|number|icm|mtt_low|in\.(mtt_index|next)")
 # Commands whose input modifier is such a number or a count of them, and whose input is an address.
 OPAQUE_MODIFIER = re.compile(r"\w+_(QP|CQ|SRQ|EQ|MPT|MCG)|(UN)?MAP_\w+")
-OPAQUE_INPUT = {"UNMAP_ICM", "SET_ICM_SIZE", "2ERR_QP", "RTS2SQD_QP"}
+OPAQUE_INPUT = {"UNMAP_ICM", "SET_ICM_SIZE", "2ERR_QP", "RTS2SQD_QP", "FLOW_DETACH"}
 SEND_WITH_INVALIDATE = "0x1"
 # The top byte of a modifier holds flags, as does bit 23 of a QP number.
 MODIFIER_FLAGS = 0xff000000
@@ -43,6 +43,12 @@ def record_name(kind: str, name: str, fields: dict[str, str]) -> str:
         parts.append(fields["opcode"])
     if name == "MAD_IFC":
         parts += [fields[f"in.{part}"] for part in ("class", "method", "attribute")]
+    if "form" in fields:
+        parts.append(fields["form"])
+    if name == "FLOW_ATTACH":
+        parts.append(fields["in.type"])
+    if "rss_log_qps" in fields:
+        parts.append("RSS")
     if name == "MODIFY_CQ":
         parts.append(fields["op_mod"])
     if name == "SW2HW_MPT":

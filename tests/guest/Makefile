@@ -22,7 +22,8 @@ CASES := $(call objects,$(wildcard verbs/cases/*.c))
 programs: $(OUT)/verbs-test $(OUT)/event-watch $(OUT)/verdicts.bpf.o
 
 # With its provider linked in, libibverbs does not load all the others, which takes long.
-$(OUT)/verbs-test: $(call objects,verbs/verbs-test.c verbs/absence.c) $(FIXTURE) $(CASES)
+$(OUT)/verbs-test: $(call objects,verbs/verbs-test.c verbs/absence.c verbs/frames.c) $(FIXTURE) \
+		   $(CASES)
 	$(CC) -o $@ $^ -libverbs -libmad -libumad -Wl,--no-as-needed -lmlx4
 
 $(OUT)/event-watch: $(call objects,verbs/event-watch.c) $(FIXTURE)

@@ -7,15 +7,16 @@ from support import lab
 from support.cards import CARDS, FEATURES
 from support.kernel_log import KernelLog
 from support.model import Adapter
+from support.net import interface_name
 from support.process import run
 from support.rdma import Port
 
 # driverless/ needs scripts/vm --driver none, and all others a driver. ethernet/ needs
 # --model port1=eth, foreign/ also --virtio-peer 1, and the rest InfiniBand on that port.
-FOLDERS = {"driverless": ["driverless"], "ethernet": ["ethernet"], "foreign": ["foreign"],
-           "infiniband": ["test_*.py", "clients", "faults", "stress"]}
-collect_ignore_glob = [folder for kind, folders in FOLDERS.items() if kind != lab.KIND
-                       for folder in folders]
+FOLDERS = {"driverless": {"driverless"}, "foreign": {"foreign"},
+           "ethernet": {"ethernet", "clients", "stress"},
+           "infiniband": {"test_*.py", "clients", "faults", "stress"}}
+collect_ignore_glob = list(set().union(*FOLDERS.values()) - FOLDERS[lab.KIND])
 
 
 def pytest_addoption(parser):
@@ -31,7 +32,7 @@ def applies(item):
     if item.get_closest_marker("hermon") and lab.DRIVER != "hermon" \
             and not item.config.getoption("any_driver"):
         return False
-    if item.get_closest_marker("infiniband") and lab.KIND == "ethernet":
+    if item.get_closest_marker("infiniband" if lab.ETHERNET else "ethernet"):
         return False
     return needed <= CARDS[lab.CARD].features
 
@@ -63,6 +64,18 @@ def second_ports():
     run("lab-sm", "start", "-P", 2)
     yield Port(0, 2), Port(1, 2)
     run("lab-sm", "stop", "-P", 2)
+
+
+@pytest.fixture(scope="module")
+def roce(a, b):
+    """Both ports are ACTIVE. Their interfaces stay in the RDMA devices' namespace."""
+    for port in a, b:
+        run("ip", "link", "set", interface_name(port), "mtu", 4200, "up")
+    for port in a, b:
+        port.await_state("ACTIVE")
+    yield
+    for port in a, b:
+        run("ip", "link", "set", interface_name(port), "mtu", 1500, "down")
 
 
 @pytest.fixture

@@ -32,14 +32,14 @@ def test_change_by_the_manager(a, b, case):
 def test_cable_pulled_and_plugged(a, b):
     with EventWatch(b) as watch:
         with a.adapter.cable_cut(1):
-            watch.await_line("port error: port 1")
+            watch.await_event("port error: port 1")
             assert (a.state, b.state) == ("DOWN", "DOWN")
             assert b.read("phys_state") == "2: Polling"
             run("lab-sm", "stop")
         # No event tells of this state.
         b.await_state("INIT")
         run("lab-sm", "start")
-        watch.await_line("port active: port 1")
+        watch.await_event("port active: port 1")
     check_traffic(a, b)
 
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The ports, as the tools of iproute2 show them."""
+from support.net import interface_name
 from support.process import ask, run
 from support.rdma import Port
 
@@ -11,8 +12,9 @@ def netdevs(port):
 
 def test_rdma_link_names_the_ipoib_interface(a, b, ipoib):
     for adapter in 0, 1:
-        assert netdevs(Port(adapter)) == [Port(adapter, number).interface() for number in (1, 2)]
-    before, name = netdevs(b), b.interface()
+        names = [interface_name(Port(adapter, number)) for number in (1, 2)]
+        assert netdevs(Port(adapter)) == names
+    before, name = netdevs(b), interface_name(b)
     run("ip", "link", "add", "link", name, "name", "child", "type", "ipoib", "pkey", "0x8001")
     assert netdevs(b) == before
     run("ip", "link", "set", name, "name", "renamed")

@@ -37,7 +37,7 @@ def test_unloading_under_an_open_device(a, b, driver_restored):
     run_kernel_case(a, b, "signal_all")
     with EventWatch(b) as watch:
         lab.unload_driver()
-        watch.await_line("local catastrophic error: port 0")
+        watch.await_event("local catastrophic error: port 0")
         assert b.adapter.held() == {}
 
 

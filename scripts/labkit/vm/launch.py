@@ -24,7 +24,8 @@ def main() -> int:
     mounts = ["--dev-bind", "/dev/kvm", "/dev/kvm"] if given.kvm else []
     if given.share:
         mounts += ["--bind", given.share, "/share"]
-    python = tree.command(["python3", "-S"], ["qemu", "dapl", f"kernel-{given.kernel}"], mounts)
+    entries = "qemu", "dapl", "selftests", f"kernel-{given.kernel}"
+    python = tree.command(["python3", "-S"], entries, mounts)
 
     outputs = {kind: open_output(getattr(given, kind)) for kind in ("trace", "pcap", "console")}
     complete = options.complete(given, card=name, card_settings=settings, **outputs)

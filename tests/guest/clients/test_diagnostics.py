@@ -3,9 +3,13 @@
 import re
 import subprocess
 
+import pytest
+
 from labkit.testing import eventually
 from support.process import Background, fields, run
 from support.rdma import check_traffic
+
+pytestmark = pytest.mark.infiniband
 
 
 def node_guid(port):

@@ -2,8 +2,7 @@
 """Port 1 of both adapters is Ethernet: see scripts/vm --model port1=eth."""
 import pytest
 
-from support.net import Host, interface_name, moved, ping
-from support.process import run
+from support.net import Host, moved, ping
 
 
 @pytest.fixture(scope="module")
@@ -47,15 +46,3 @@ def four_queues(right):
     with right.changed("-L", "rx 4", f"rx {len(right.queue_counts('rx'))}"):
         right.await_carrier()
         yield
-
-
-@pytest.fixture(scope="module")
-def roce(a, b):
-    """Both ports are ACTIVE. Their interfaces stay in the RDMA devices' namespace."""
-    for port in a, b:
-        run("ip", "link", "set", interface_name(port), "mtu", 4200, "up")
-    for port in a, b:
-        port.await_state("ACTIVE")
-    yield
-    for port in a, b:
-        run("ip", "link", "set", interface_name(port), "mtu", 1500, "down")

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from labkit.testing import eventually
-from support.net import check_both_ways, frame, ping, transfer
+from support.net import BROADCAST, check_both_ways, check_programs_too, frame, ping, transfer
 
 OFFLOADS = ["tso", "tx", "rx", "sg", "gro", "rxhash"]
 
@@ -54,6 +54,16 @@ def test_largest_packet(left, right, mtu):
             interface.set("mtu", 1500)
 
 
+def test_loopback(left, right):
+    looped, sent = frame(BROADCAST, b"looped"), frame(BROADCAST, b"sent")
+    with left.frames() as near, right.frames() as far:
+        with left.changed("-K", "loopback on", "loopback off"):
+            near.send(looped)
+            assert near.recv(2048) == looped
+        near.send(sent)
+        assert far.recv(2048) == sent
+
+
 def test_fragments(left, right):
     for address in right.ipv4, right.ipv6:
         ping(left, address, "-s", 20000)
@@ -90,7 +100,7 @@ def test_vlan(link, protocol, offloads):
             )).number(1))
         for end in ends:
             end.await_carrier()
-        check_both_ways(*ends)
+        check_programs_too(*ends)
 
 
 def test_bridge(left, right):
@@ -98,7 +108,7 @@ def test_bridge(left, right):
             left.host.link("other", "link", left, "type", "macvlan") as other:
         bridge.set("address", "02:00:00:00:00:77")
         right.set("master", bridge)
-        check_both_ways(other.number(1), bridge.number(1))
+        check_programs_too(other.number(1), bridge.number(1))
 
 
 # mlx4 refuses the 127th.
@@ -122,7 +132,7 @@ def test_vxlan(link, checksum):
         ends = [stack.enter_context(near.host.link(
             "vxlan", "type", "vxlan", "id", 7, "dev", near, "remote", far.ipv4, "dstport", 4789,
             checksum)).number(1) for near, far in (link, link[::-1])]
-        check_both_ways(*ends)
+        check_programs_too(*ends)
         if link[0].ask("-k")["tx-udp_tnl-segmentation"]["active"]:
             with link[0].port.adapter.growth() as grown:
                 transfer(*ends, ends[1].ipv4)

@@ -7,7 +7,7 @@ import pytest
 
 from labkit.testing import eventually, expect
 from support import lab
-from support.net import arrives, check_both_ways, interface_name, moved, ping
+from support.net import arrives, check_both_ways, check_programs_too, interface_name, moved, ping
 from support.process import ask, run
 from support.rdma import Port, check_traffic
 
@@ -134,7 +134,7 @@ def test_a_bond_whose_cable_is_cut(a, hosts, variant):
         for cut in 1, 2:
             with a.adapter.cable_cut(cut):
                 ping(bonds[0], bonds[1].ipv4)
-                check_both_ways(*bonds)
+                check_programs_too(*bonds)
         shown = json.loads(hosts[0].run("ip", "-j", "-d", "link", "show", "master", "bond"))
         assert all(each["linkinfo"]["info_slave_data"]["link_failure_count"] for each in shown)
 

@@ -1,11 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Faults are injected into adapter b; opensm runs on the other."""
+from contextlib import ExitStack
+
 import pytest
 
 import card
 from load import Load, prepare_host, restore_host
 from support import lab
 from support.process import run
+from support.rdma import check_traffic
+from sweeps import CommandFault, saboteur
 
 
 @pytest.fixture(autouse=True)
@@ -58,3 +62,25 @@ def short_timeout():
     card.COMMAND_TIMEOUT.write_text("2")
     yield
     card.COMMAND_TIMEOUT.write_text(before)
+
+
+@pytest.fixture
+def fault(a, b, kind):
+    """On an adapter that has no driver yet, and that no manager sends commands to."""
+    run("lab-sm", "stop")
+    card.unbind(b)
+    with ExitStack() as stack:
+        yield CommandFault(b) if kind == "command" else stack.enter_context(saboteur(b, kind))
+    card.rebind(b)
+    run("lab-sm", "start")
+    check_traffic(a, b)
+
+
+@pytest.fixture
+def report_points(request, capsys):
+    def report(points):
+        with capsys.disabled():
+            print(f"\n{request.node.name}: {points} points")
+        assert points >= 10
+
+    return report

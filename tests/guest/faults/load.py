@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Checked traffic of three kinds between the two adapters of one guest."""
+"""Checked traffic between the two adapters of one guest, with Ethernet if port 2 is that."""
+import json
 import os
 import re
 import socket
@@ -10,7 +11,9 @@ from pathlib import Path
 from card import TIMEOUT
 from labkit.testing import eventually
 from support import lab
+from support.net import Home, Host, Interface, interface_name
 from support.process import Background, run
+from support.rdma import Port
 from support.workers import BLOCK, Worker, Writer, lost_writes, receive_block
 
 ADDRESSES = "198.51.100.1", "198.51.100.2"
@@ -47,18 +50,24 @@ def restore_host():
 
 
 def address_interface(port):
-    def find():
-        return [path.parent.name for path in port.pci.glob("net/*/dev_port")
-                if path.read_text() == "0\n"]
-
-    [name] = eventually(find, "an IPoIB interface")
-    index = port.adapter.index
+    name, index = interface_name(port), port.adapter.index
     own, other = ADDRESSES[index], ADDRESSES[1 - index]
     ip(f"address replace {own}/24 dev {name}", f"link set {name} up",
        f"route replace {other} dev {name} table {10 + index}",
        f"rule flush to {own} preference 10",
        f"rule add preference 10 to {own} iif {name} lookup local")
     eventually(lambda: Path(f"/sys/class/net/{name}/carrier").read_text() == "1\n", "a carrier")
+
+
+def address_ethernet(port, host):
+    """The interface of port 2 stays in the host's namespace through a reset, but not a removal."""
+    def inside():
+        return [link["ifname"] for link in json.loads(host.run("ip", "-j", "-d", "link", "show"))
+                if link.get("parentdev") == port.pci.name]
+
+    if not inside():
+        run("ip", "link", "set", interface_name(Port(port.adapter.index, 2)), "netns", host.name)
+    return Interface(host, *inside()).number(0)
 
 
 class Watched(Worker):
@@ -79,12 +88,14 @@ class Watched(Worker):
 
 
 class Stream(Watched):
-    """TCP over IPoIB."""
+    """TCP, by default over IPoIB."""
 
-    def __init__(self):
+    def __init__(self, addresses=ADDRESSES, hosts=(Home(1), Home(2))):
         super().__init__()
-        with socket.create_server((ADDRESSES[1], 0)) as server:
-            self.near = socket.create_connection(server.getsockname(), TIMEOUT, (ADDRESSES[0], 0))
+        with hosts[1].entered():
+            server = socket.create_server((addresses[1], 0))
+        with server, hosts[0].entered():
+            self.near = socket.create_connection(server.getsockname(), TIMEOUT, (addresses[0], 0))
             self.far = server.accept()[0]
 
     def round_trip(self, data):
@@ -157,6 +168,7 @@ class Load(ExitStack):
         super().__init__()
         self.a, self.b = a, b
         self.workers = []
+        self.frames = None
 
     def start(self, case):
         """case is the one of verbs/cases/fault.c that makes the user's traffic."""
@@ -169,6 +181,11 @@ class Load(ExitStack):
     def start_kernel_clients(self, disks=True):
         for port in self.a, self.b:
             address_interface(port)
+        if "port2=eth" in lab.MODEL:
+            self.hosts = [self.enter_context(Host(f"load{number}", number)) for number in (1, 2)]
+            ends = list(map(address_ethernet, (self.a, self.b), self.hosts))
+            self.frames = Stream([end.ipv4 for end in ends], self.hosts)
+            self.add(self.frames)
         self.add(Stream())
         if disks:
             self.add(Disk(0))
@@ -199,3 +216,6 @@ class Load(ExitStack):
         """After a reset of b: the disk behind it is reached again, with no write lost."""
         address_interface(self.b)
         self.workers[-1].makes_progress()
+        if self.frames:
+            address_ethernet(self.b, self.hosts[1])
+            self.frames.makes_progress()

@@ -120,10 +120,10 @@ def test_queue_of_port_events_overflows(a, b, kernel_log):
     queue = b.adapter.control("route", PORT_STATE).strip()
     with EventWatch(b) as watch, b.adapter.growth() as grown:
         b.adapter.control("overflow", queue, COMPLETION, 0, UNUSED_CQ)
-        watch.await_line("P_Key change: port 1")
+        watch.await_event("P_Key change: port 1")
         said(kernel_log, "overflowed and was restarted; events were lost")
         with b.adapter.cable_cut(1):
-            watch.await_line("port error: port 1")
+            watch.await_event("port error: port 1")
     assert grown["resets"] == 0
     card.works_again(a, b)
 

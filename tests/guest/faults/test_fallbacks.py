@@ -22,7 +22,7 @@ SMALL_ENTRY_MEMBERS = 248
 def events_arrive(a, b):
     run_cases(a, b, "state.first_packet_in_rtr", "cq.overrun")
     with EventWatch(b) as watch, b.adapter.cable_cut(1):
-        watch.await_line("port error: port 1")
+        watch.await_event("port error: port 1")
     card.await_active(a, b)
 
 

@@ -154,9 +154,9 @@ def test_reset_fails(a, b, load, kernel_log):
 def test_adapter_keeps_failing(a, b, kernel_log, unbound):
     card.bind(b)
     for _ in range(card.MOST_RESTARTS):
-        runs = b.adapter.get("commands.INIT_PORT")
+        starts = len(kernel_log.lines(STARTED))
         b.adapter.control("fatal")
-        eventually(lambda: b.adapter.get("commands.INIT_PORT") == runs + 2, "a restart", TIMEOUT)
+        eventually(lambda: len(kernel_log.lines(STARTED)) > starts, "a restart", TIMEOUT)
     b.adapter.control("fatal")
     eventually(lambda: kernel_log.lines("giving up"), "the driver to give up")
     said(kernel_log, STARTED, times=card.MOST_RESTARTS + 1)

@@ -44,7 +44,7 @@ def only_a_later_overflow_counts(port, log):
     queue = int(port.adapter.control("route", PORT_STATE))
     with port.adapter.settings("eq-overflow=silent"), EventWatch(port) as watch:
         port.adapter.overflow(queue)
-        watch.await_line("P_Key change: port 1")
+        watch.await_event("P_Key change: port 1")
     [line] = log.lines("overflow")
     assert f"event queue {queue} overflowed" in line
 
@@ -121,7 +121,7 @@ def test_late_event_for_an_eq_without_cqs_is_drained(b, kernel_log):
 def test_overrun_cq_cannot_be_modified(a, b, kernel_log):
     with b.adapter.settings("refuse-overrun-cq"), no_reset(b, kernel_log), EventWatch(b) as watch:
         b.adapter.control("overrun", watch.numbers["cq"])
-        watch.await_line("CQ error: cq")
+        watch.await_event("CQ error: cq")
         overflow_completions(a, b)
         watch.replace_objects()
 
@@ -151,7 +151,7 @@ def test_port_events_overflow(a, b, kernel_log, restarted_afterwards, refusal):
         b.adapter.control("overflow", route(), *STRAY)
         eventually(lambda: route() in live_eqs(b), "port events to have a live EQ")
         with b.adapter.cable_cut(1):
-            watch.await_line("port error: port 1")
+            watch.await_event("port error: port 1")
         card.works_again(a, b)
 
 

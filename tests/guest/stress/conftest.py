@@ -4,6 +4,7 @@ import os
 import random
 import re
 import time
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +19,16 @@ ABOUT_RDMA = "hermon|infiniband|verbs|rdma"
 LINES_PER_WINDOW, WINDOW_SECONDS, PLACES = 11, 5, 2
 # A vector keeps the first EQ that it gets, which can hold two pages of translations.
 PAGES_PER_EQ = 2
+
+# What a port's type changes is what a user can ask for.
+collect_ignore = [path for path in Path(__file__).parent.glob("test_*.py")
+                  if lab.ETHERNET and path.name != "test_untrusted.py"]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def ports_active(request):
+    if lab.ETHERNET:
+        request.getfixturevalue("roce")
 
 
 @pytest.fixture(scope="session")

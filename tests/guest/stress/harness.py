@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Running stress-test and the kernel's cases, and what must hold afterwards."""
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -59,7 +60,8 @@ class Stress:
     def flood(self, case, amount):
         """For a case that pauses around its flood. Adapter b's interrupts are lost meanwhile."""
         self.excused += ["an interrupt of .* was lost", "event queue .*overflow"]
-        with lab.opensm_paused(), Background(*self.command(case, amount)) as program:
+        with nullcontext() if lab.ETHERNET else lab.opensm_paused(), \
+                Background(*self.command(case, amount)) as program:
             await_pause(program, "ready")
             with self.b.adapter.setting("mute-msix"):
                 program.tell()

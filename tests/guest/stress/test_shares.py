@@ -8,6 +8,7 @@ import pytest
 from harness import TIMEOUT, TABLE_FULL, await_idle_pages_unmapped
 from labkit.testing import eventually
 from support import lab, users
+from support.net import interface_name
 from support.process import run
 from support.rdma import run_cases, run_kernel_case, start_case
 from support.users import FIRST_USER, LARGEST_REGION_PAGES, ROOT, SECOND_USER, Hoarder
@@ -56,7 +57,7 @@ def ipoib_comes_up(port):
     """There is a carrier once its QP is in the broadcast group."""
     run("modprobe", "ib_ipoib")
     try:
-        name = port.interface()
+        name = interface_name(port)
         run("ip", "link", "set", name, "up")
         eventually(lambda: Path(f"/sys/class/net/{name}/carrier").read_text() == "1\n", "a carrier")
     finally:

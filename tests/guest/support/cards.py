@@ -14,7 +14,8 @@ class Card(NamedTuple):
 
 DDR, QDR, FDR = "20 Gb/sec (4X DDR)", "40 Gb/sec (4X QDR)", "56 Gb/sec (4X FDR)"
 LATE_FEATURES = {"segmentation", "windows", "timestamps", "port_diagnostics", "cable_events",
-                 "many_eqs", "roce", "udp_rss", "managed_steering", "link_modes", "beacon"}
+                 "many_eqs", "roce", "udp_rss", "managed_steering", "link_modes", "beacon",
+                 "copy_rules"}
 
 CARDS = {
     "cx1": Card(25418, 0xa0, "HP_09D0000001", (2, 6, 0), DDR, {"rate_limits", "many_eqs"}),

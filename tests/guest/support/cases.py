@@ -2,7 +2,7 @@
 """Cases written in C, as pytest's parameters."""
 import pytest
 
-MARKERS = {"smoke", "sample", "slow", "hermon", "infiniband"}
+MARKERS = {"smoke", "sample", "slow", "hermon", "infiniband", "ethernet"}
 
 
 def self_contained(listing):

@@ -16,10 +16,12 @@ ADAPTERS = 1 if os.environ.get("LAB_NODES") == "2" else 2
 PROGRAMS = Path(os.environ["LAB_BIN"])
 MODULES = Path(os.environ["LAB_MODULES"])
 VIRTIO_PEER = "LAB_VIRTIO_PEER" in os.environ
+MODEL = os.environ.get("LAB_MODEL", "").split(",")
+ETHERNET = "port1=eth" in MODEL
 # Which tests this machine is for.
 if DRIVER == "none":
     KIND = "driverless"
-elif "port1=eth" in os.environ.get("LAB_MODEL", "").split(","):
+elif ETHERNET:
     KIND = "foreign" if VIRTIO_PEER else "ethernet"
 else:
     KIND = "infiniband"

@@ -7,11 +7,11 @@ import random
 import socket
 import struct
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from labkit.testing import eventually
 
-from .process import all_answered, run
+from .process import Background, all_answered, run
 
 # IEEE's Ethertype for experiments.
 TEST_TYPE = 0x88b5
@@ -60,6 +60,16 @@ class Host:
             yield Interface(self, name)
         finally:
             self.run("ip", "link", "delete", name)
+
+
+class Home(Host):
+    """The first namespace, where the RDMA devices are."""
+
+    def __init__(self, number):
+        super().__init__(None, number)
+
+    def entered(self):
+        return nullcontext()
 
 
 class Interface:
@@ -187,3 +197,18 @@ def transfer(source, target, address, size=2**20):
 def check_both_ways(one, other):
     transfer(one, other, other.ipv4)
     transfer(other, one, one.ipv6)
+
+
+def iperf3(source, target):
+    with target.host.entered():
+        server = Background("iperf3", "--server", "--one-off", "--forceflush")
+    with server:
+        server.await_line("Server listening")
+        report = json.loads(source.host.run("iperf3", "--json", "-n", "4M", "-c", target.ipv4))
+        server.finish()
+    assert report["end"]["sum_received"]["bytes"] >= 2**20
+
+
+def check_programs_too(one, other):
+    check_both_ways(one, other)
+    iperf3(one, other)

@@ -52,6 +52,13 @@ class Background:
             return None
         return self.process.stdout.readline().decode().rstrip("\n")
 
+    def await_line(self, pattern, timeout=30):
+        lines = []
+        while not lines or not re.search(pattern, lines[-1]):
+            lines.append(self.line(timeout))
+            assert lines[-1] or lines[-1] == "" and self.process.poll() is None, \
+                "\n".join([f'no line with "{pattern}" after:', *lines[:-1]])
+
     def tell(self, text="\n"):
         self.process.stdin.write(text.encode())
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """RDMA devices as sysfs shows them, and the programs that run between two ports."""
+import re
 import time
 from pathlib import Path
 
@@ -69,13 +70,6 @@ class Port:
         return [entry for entry in ask("rdma", "-dd", "resource", "show", kind)
                 if entry["ifname"] == self.device]
 
-    def interface(self):
-        """The name of its IPoIB interface."""
-        [name] = eventually(lambda: [path.parent.name for path in self.pci.glob("net/*/dev_port")
-                                     if int(path.read_text()) == self.number - 1],
-                            "an IPoIB interface")
-        return name
-
     def diagnose(self, tool, *arguments):
         """Run a tool of infiniband-diags from this port."""
         return run(tool, "-C", self.device, "-P", self.number, "-t", 5000, *arguments)
@@ -133,6 +127,5 @@ class EventWatch(Background):
         assert self.line() == "destroyed"
         self.read_numbers()
 
-    def await_line(self, wanted):
-        while (line := self.line()) != wanted:
-            assert line, f'no event "{wanted}"'
+    def await_event(self, wanted):
+        self.await_line(f"^{re.escape(wanted)}$")

@@ -9,6 +9,7 @@
 /* What a card must offer for a case to apply; the names are those of support/cards.py. */
 #define NEEDS_WINDOWS "windows"
 #define NEEDS_TIMESTAMPS "timestamps"
+#define NEEDS_FLOWS "ethernet managed_steering"
 
 /* RoCE has nothing like it. */
 #define INFINIBAND "infiniband"
@@ -35,6 +36,7 @@ struct test_case {
 extern const struct test_case transfer_cases[], ring_cases[], atomic_cases[], state_cases[],
 	error_cases[], migration_cases[], cq_cases[], srq_cases[], xrc_cases[], region_cases[],
 	window_cases[], multicast_cases[], offload_cases[], management_cases[], limit_cases[],
-	fault_cases[], sweep_cases[], doorbell_record_cases[], overflow_cases[];
+	fault_cases[], sweep_cases[], doorbell_record_cases[], overflow_cases[], raw_cases[],
+	rss_cases[];
 
 #endif

@@ -23,8 +23,8 @@ void side_open(struct side *side, const char *device_and_port)
 	char name[IBV_SYSFS_NAME_MAX];
 
 	*side = (struct side){};
-	if (sscanf(device_and_port, "%63[^:]:%hhu", name, &side->port) != 2)
-		fail("\"%s\" is not DEVICE:PORT", device_and_port);
+	if (sscanf(device_and_port, "%63[^:]:%hhu:%hhu", name, &side->port, &side->gid_index) < 2)
+		fail("\"%s\" is not DEVICE:PORT[:GID]", device_and_port);
 	for (struct ibv_device **device = devices; *device; device++)
 		if (!strcmp(ibv_get_device_name(*device), name))
 			side->context = made(ibv_open_device(*device));
@@ -40,7 +40,7 @@ void side_open(struct side *side, const char *device_and_port)
 void side_refresh(struct side *side)
 {
 	must(ibv_query_port(side->context, side->port, &side->port_attr));
-	must(ibv_query_gid(side->context, side->port, 0, &side->gid));
+	must(ibv_query_gid(side->context, side->port, side->gid_index, &side->gid));
 }
 
 void side_close(struct side *side)
@@ -181,6 +181,7 @@ struct ibv_ah_attr path_to(const struct endpoint *ep, const struct side *target)
 	if (path.is_global)
 		path.grh = (struct ibv_global_route){
 			.dgid = target->gid,
+			.sgid_index = ep->side->gid_index,
 			.flow_label = 0x54321,
 			.traffic_class = 0x28,
 			.hop_limit = 9,

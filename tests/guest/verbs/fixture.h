@@ -22,7 +22,7 @@ struct side {
 	struct ibv_device_attr_ex device;
 	struct ibv_port_attr port_attr;
 	union ibv_gid gid;
-	uint8_t port;
+	uint8_t port, gid_index;
 };
 
 /* A field left at zero gets a default that suits most cases. */

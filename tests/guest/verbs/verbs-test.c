@@ -27,6 +27,8 @@ static const struct group {
 	{ "sweep", sweep_cases },
 	{ "doorbell_record", doorbell_record_cases },
 	{ "overflow", overflow_cases },
+	{ "raw", raw_cases },
+	{ "rss", rss_cases },
 };
 
 static void list_cases(void)
@@ -59,7 +61,7 @@ int main(int argc, char **argv)
 		return 0;
 	}
 	if (argc < 4) {
-		fprintf(stderr, "usage: verbs-test DEVICE:PORT DEVICE:PORT CASE...\n"
+		fprintf(stderr, "usage: verbs-test DEVICE:PORT[:GID] DEVICE:PORT[:GID] CASE...\n"
 				"       verbs-test --list\n");
 		return 2;
 	}

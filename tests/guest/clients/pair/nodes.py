@@ -12,7 +12,7 @@ from support import lab
 from support.model import Adapter
 
 TIMEOUT = 150
-INTERFACE = "eth0" if lab.KIND == "ethernet" else "ib0"
+INTERFACE = "eth0" if lab.ETHERNET else "ib0"
 serial = itertools.count()
 
 

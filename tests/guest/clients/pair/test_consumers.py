@@ -21,7 +21,7 @@ from support import lab
 from support.process import run
 from support.rdma import Port
 
-pytestmark = pytest.mark.timeout(600)
+pytestmark = [pytest.mark.infiniband, pytest.mark.timeout(600)]
 
 PORT = Port(0)
 HANDLE = f"pci/{PORT.pci.name}"

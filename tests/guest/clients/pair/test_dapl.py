@@ -4,6 +4,8 @@ import pytest
 
 from nodes import over_verbs
 
+pytestmark = pytest.mark.infiniband
+
 DAPL = "env LD_LIBRARY_PATH=/cache/dapl/usr/lib/x86_64-linux-gnu /cache/dapl/usr/bin/"
 
 

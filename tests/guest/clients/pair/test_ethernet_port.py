@@ -7,7 +7,7 @@ from consumers import Connected, Datagram, Rds, Rping, Stored, agents_on, restar
 from support import lab
 from support.process import run
 
-pytestmark = [pytest.mark.slow, pytest.mark.hermon]
+pytestmark = [pytest.mark.slow, pytest.mark.hermon, pytest.mark.infiniband]
 
 
 def become(nodes, command, port):

@@ -8,6 +8,8 @@ from nodes import over_the_cable
 from support.model import Adapter
 from support.process import all_answered, run
 
+pytestmark = pytest.mark.infiniband
+
 MTUS = {"datagram": 2044, "connected": 65520}
 MIB = 1 << 20
 PORT = 5201

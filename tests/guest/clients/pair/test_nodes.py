@@ -16,6 +16,6 @@ def test_ethernet_is_not_the_cable(client, server):
         ping(client, f"node{server.number}")
 
 
-def test_ipoib_is_not_verbs(client, server):
+def test_ip_is_not_verbs(client, server):
     with pytest.raises(AssertionError, match="another way"), over_verbs(PINGS * BYTES):
         ping(client, server.address)

@@ -26,6 +26,6 @@ def test_perftest(both_ways, program):
 
 
 def test_pingpong_checks_the_data(nodes):
-    output = exchange(*nodes, f"ibv_rc_pingpong -c -e -n {ITERATIONS} -s {SIZE}")
+    output = exchange(*nodes, f"ibv_rc_pingpong -c -e -g 0 -n {ITERATIONS} -s {SIZE}")
     assert output.count(f"{ITERATIONS} iters in") == 2
     assert "invalid data" not in output

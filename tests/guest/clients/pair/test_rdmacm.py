@@ -68,6 +68,7 @@ def restart(node, peer):
 
 
 @pytest.mark.slow
+@pytest.mark.infiniband
 @pytest.mark.timeout(600)
 def test_a_restarted_peer_is_stale_and_then_connects(nodes):
     """After two restarts alike, the driver hands out the same QP number both times."""

@@ -2,6 +2,8 @@
 """The kernel's storage protocols: the first guest writes to the second, and reads it back."""
 import json
 
+import pytest
+
 from nodes import over_verbs
 from storage import Iser, Nfs, Nvme, Srp
 
@@ -28,6 +30,7 @@ def test_nfs(client, server):
         assert client.run(f"md5sum <{nfs.path}") == server.run(f"md5sum <{nfs.backing}")
 
 
+@pytest.mark.infiniband
 def test_srp(client, server):
     with Srp(client, server) as disk:
         fio(client, disk.path)

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* IPoIB checksum offload, as user space sees it on a UD QP. */
-#include <net/ethernet.h>
-#include <netinet/ip.h>
-#include <netinet/udp.h>
-
 #include "cases.h"
+#include "frames.h"
 
 struct packet {
 	uint16_t ethertype, reserved;
@@ -13,24 +10,12 @@ struct packet {
 	uint8_t payload[200];
 };
 
-static uint16_t ones_complement_sum(const void *data, size_t length, uint32_t sum)
-{
-	const uint8_t *bytes = data;
-
-	for (size_t i = 0; i < length; i++)
-		sum += i % 2 ? bytes[i] : bytes[i] << 8;
-	while (sum >> 16)
-		sum = (sum & 0xffff) + (sum >> 16);
-	return sum;
-}
-
 static void checksums(const struct test *t)
 {
 	const uint16_t udp_length = sizeof(struct packet) - offsetof(struct packet, udp);
 	struct packet *sent, *got;
 	struct request request;
 	struct pair p;
-	uint32_t pseudo;
 
 	pair_open(&p, t->a, t->b, (struct options){ IBV_QPT_UD });
 	sent = (struct packet *)p.tx.buffer;
@@ -55,9 +40,7 @@ static void checksums(const struct test *t)
 	request.wr.send_flags |= IBV_SEND_IP_CSUM;
 	execute(&p.tx, &request, IBV_WC_SUCCESS);
 	expect_ok(p.rx.recv_cq);
-	check_eq(ones_complement_sum(&got->ip, sizeof(got->ip), 0), 0xffff);
-	pseudo = ones_complement_sum(&got->ip.saddr, 8, IPPROTO_UDP + udp_length);
-	check_eq(ones_complement_sum(&got->udp, udp_length, pseudo), 0xffff);
+	check_udp_checksums(&got->ip);
 	pair_close(&p);
 }
 

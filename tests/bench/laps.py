@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""In a guest with --icount: the meter's readings, and the kernel's memory."""
+import re
+import statistics
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from support.process import run
+
+BUILD = Path("/hermon/build/bench")
+# As in qemu/meter.c and kverbs/meter.h.
+COLUMNS = "instructions", "ns", "barriers", "commands", "reads", "writes", "interrupts"
+LABELS = dict(enumerate(["whole", "post_send", "post_recv", "poll_send", "poll_recv", "entry",
+                         "exit"], start=2))
+# The two loads and the write that end a lap.
+METER_INSTRUCTIONS = 3
+
+
+def laps():
+    found = defaultdict(list)
+    for line in run("hca-ctl", "laps").splitlines():
+        label, *values = map(int, line.split())
+        found[LABELS[label]].append(dict(zip(COLUMNS, values)))
+    return found
+
+
+def summary(records, choose=statistics.median):
+    figures = {name: choose([record[name] for record in records]) for name in COLUMNS}
+    figures["instructions"] -= METER_INSTRUCTIONS
+    return figures
+
+
+def kernel_memory():
+    """Bytes in use that are neither a process's nor a file's."""
+    run("sync")
+    Path("/proc/sys/vm/drop_caches").write_text("3")
+    # Long enough for RCU, and for a driver to give back what it keeps for a while.
+    time.sleep(3)
+    for cache in {path.resolve() for path in Path("/sys/kernel/slab").iterdir()}:
+        (cache / "shrink").write_text("1")
+    Path("/proc/sys/vm/stat_refresh").write_text("1")
+    zones = Path("/proc/zoneinfo").read_text()
+    pages = [r"pages free", "count:", "nr_zone_(?:in)?active_(?:anon|file)", "nr_zone_unevictable",
+             "nr_page_table_pages"]
+    return -4096 * sum(int(count) for name in pages
+                       for count in re.findall(name + r" +(\d+)", zones))
