@@ -4,6 +4,8 @@
 
 #define EARLY 6
 #define LATE 3
+/* Under load on the debug kernel, the test may take long to inject its fault. */
+#define FAULT_TIMEOUT (10 * TIMEOUT)
 
 struct tracked {
 	struct ib_cqe cqe;
@@ -62,8 +64,12 @@ static void flush_after_failure(struct test *t)
 	reinit_completion(&completed);
 	posted = post_range(&t->tx, 0, EARLY);
 	pr_info("kverbs: ready for the failure\n");
-	await_completions(posted);
+	check(wait_for_completion_timeout(&completed, FAULT_TIMEOUT) > 0);
+	await_completions(posted - 1);
 	await_completions(post_range(&t->tx, EARLY, EARLY + LATE));
+	/* On an adapter that still works, the next line would leak a CQ. */
+	if (failed())
+		return;
 	check_eq(PTR_ERR_OR_ZERO(ib_create_cq(t->tx.device, NULL, NULL, NULL, &one_entry)), -EIO);
 
 	/* With an SRQ, the drain would give up on its event only after a minute. */
