@@ -205,9 +205,12 @@ debug_tests("debug/races", 12, "slow", f"{STRESS}/test_races.py {STRESS}/test_un
             "--parallel")
 debug_tests("debug/reloads", 6, "slow", f"{STRESS}/test_reload_races.py", "--parallel")
 FATAL = [f"{FAULTS}/test_{name}.py" for name in ("fatal", "recovery", "disturbances")]
+FIRMWARE = [f"{FAULTS}/test_{name}.py" for name in ("firmware", "firmware_eqs", "fallbacks")]
 debug_tests("debug/faults/fatal", 20, "slow", " ".join(FATAL), "--parallel")
-debug_tests("debug/faults/others", 19, "slow",
-            " --ignore=".join([FAULTS, *FATAL, f"{FAULTS}/test_sweeps.py"]), "--parallel")
+debug_tests("debug/faults/firmware", 12, "slow", " ".join(FIRMWARE), "--parallel")
+debug_tests("debug/faults/others", 12, "slow",
+            " --ignore=".join([FAULTS, *FATAL, *FIRMWARE, f"{FAULTS}/test_sweeps.py"]),
+            "--parallel")
 # --icount skips the waits for resets and for idle pages to go.
 for part, minutes, words in (("probe-commands", 10, "test_probe_commands"),
                              ("probe-allocations", 20, "test_probe_allocations"),

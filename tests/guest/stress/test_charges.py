@@ -16,9 +16,9 @@ PAGE, MIB = 4096, 2**20
 
 
 def charged(cgroup):
-    """Leaves out the process's own pages and their tables."""
+    """Leaves out the process's own pages, their tables, and the IOMMU's, which it keeps."""
     stat = figures((cgroup / "memory.stat").read_text())
-    return stat["kernel"] - stat["pagetables"]
+    return stat["kernel"] - stat["pagetables"] - stat["sec_pagetables"]
 
 
 def oom_kills():
