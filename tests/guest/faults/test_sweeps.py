@@ -82,12 +82,12 @@ def saboteur(port, kind):
 @pytest.fixture
 def fault(a, b, kind):
     """On an adapter that has no driver yet, and that no manager sends commands to."""
-    run("lab-sm", "stop")
-    card.unbind(b)
     with ExitStack() as stack:
+        run("lab-sm", "stop")
+        stack.callback(run, "lab-sm", "start")
+        card.unbind(b)
+        stack.callback(card.rebind, b)
         yield CommandFault(b) if kind == "command" else stack.enter_context(saboteur(b, kind))
-    card.rebind(b)
-    run("lab-sm", "start")
     check_traffic(a, b)
 
 

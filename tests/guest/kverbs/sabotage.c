@@ -56,39 +56,41 @@ static long give_error(void)
 }
 
 static struct target {
-	const char *name;
+	/* In 6.12, and in the other kernels. */
+	const char *names[3];
 	const char *kind;
 	long (*failure)(void);
 	/* Which argument is the size of a contiguous block. */
 	int size;
 	struct kprobe probe;
 } targets[] = {
-	{ "dma_alloc_attrs", "dma", give_null, 1 },
-	{ "dma_map_sgtable", "dma", give_error, NO_SIZE },
-	{ "__kmalloc_cache_noprof", "memory", give_null, 2 },
-	{ "__kmalloc_noprof", "memory", give_null, 0 },
-	{ "__kmalloc_large_noprof", "memory", give_null, 0 },
-	{ "krealloc_noprof", "memory", give_null, 1 },
-	{ "__kvmalloc_node_noprof", "memory", give_null, NO_SIZE },
-	{ "dma_pool_create", "memory", give_null, NO_SIZE },
-	{ "dma_pool_alloc", "memory", give_null, NO_SIZE },
-	{ "__xa_insert", "memory", give_error, NO_SIZE },
-	{ "ida_alloc_range", "memory", give_error, NO_SIZE },
-	{ "pci_request_selected_regions", "memory", give_error, NO_SIZE },
-	{ "pci_iomap", "memory", give_null, NO_SIZE },
-	{ "pci_iomap_range", "memory", give_null, NO_SIZE },
-	{ "pci_alloc_irq_vectors", "memory", give_error, NO_SIZE },
-	{ "request_threaded_irq", "memory", give_error, NO_SIZE },
-	{ "devlink_alloc_ns", "memory", give_null, NO_SIZE },
-	{ "devlink_health_reporter_create", "memory", give_error, NO_SIZE },
-	{ "devl_resource_register", "memory", give_error, NO_SIZE },
-	{ "_ib_alloc_device", "memory", give_null, NO_SIZE },
-	{ "ib_register_device", "memory", give_error, NO_SIZE },
-	{ "ib_register_mad_agent", "memory", give_error, NO_SIZE },
-	{ "rdma_alloc_hw_stats_struct", "memory", give_null, NO_SIZE },
-	{ "ib_umem_get", "memory", give_error, NO_SIZE },
-	{ "__ib_alloc_pd", "memory", give_error, NO_SIZE },
-	{ "__ib_create_cq", "memory", give_error, NO_SIZE },
+	{ { "dma_alloc_attrs" }, "dma", give_null, 1 },
+	{ { "dma_map_sgtable" }, "dma", give_error, NO_SIZE },
+	{ { "__kmalloc_cache_noprof", "kmalloc_trace" }, "memory", give_null, 2 },
+	{ { "__kmalloc_noprof", "__kmalloc" }, "memory", give_null, 0 },
+	{ { "__kmalloc_large_noprof", "kmalloc_large" }, "memory", give_null, 0 },
+	{ { "krealloc_noprof", "krealloc", "krealloc_node_align_noprof" }, "memory", give_null, 1 },
+	{ { "__kvmalloc_node_noprof", "kvmalloc_node" }, "memory", give_null, NO_SIZE },
+	{ { "dma_pool_create", "dma_pool_create_node" }, "memory", give_null, NO_SIZE },
+	{ { "dma_pool_alloc" }, "memory", give_null, NO_SIZE },
+	{ { "__xa_insert" }, "memory", give_error, NO_SIZE },
+	{ { "ida_alloc_range" }, "memory", give_error, NO_SIZE },
+	{ { "pci_request_selected_regions" }, "memory", give_error, NO_SIZE },
+	{ { "pci_iomap" }, "memory", give_null, NO_SIZE },
+	{ { "pci_iomap_range" }, "memory", give_null, NO_SIZE },
+	{ { "pci_alloc_irq_vectors", "pci_alloc_irq_vectors_affinity" },
+	  "memory", give_error, NO_SIZE },
+	{ { "request_threaded_irq" }, "memory", give_error, NO_SIZE },
+	{ { "devlink_alloc_ns" }, "memory", give_null, NO_SIZE },
+	{ { "devlink_health_reporter_create" }, "memory", give_error, NO_SIZE },
+	{ { "devl_resource_register" }, "memory", give_error, NO_SIZE },
+	{ { "_ib_alloc_device" }, "memory", give_null, NO_SIZE },
+	{ { "ib_register_device" }, "memory", give_error, NO_SIZE },
+	{ { "ib_register_mad_agent" }, "memory", give_error, NO_SIZE },
+	{ { "rdma_alloc_hw_stats_struct" }, "memory", give_null, NO_SIZE },
+	{ { "ib_umem_get", "ib_umem_get_attr_or_va" }, "memory", give_error, NO_SIZE },
+	{ { "__ib_alloc_pd" }, "memory", give_error, NO_SIZE },
+	{ { "__ib_create_cq" }, "memory", give_error, NO_SIZE },
 };
 
 static unsigned long caller_of(struct pt_regs *regs)
@@ -171,6 +173,20 @@ static void sabotage_exit(void)
 	put_device(victim);
 }
 
+static int plant(struct target *target)
+{
+	int error = -ENOENT;
+
+	for (int i = 0; i < ARRAY_SIZE(target->names) && target->names[i] && error == -ENOENT; i++) {
+		target->probe = (struct kprobe){
+			.symbol_name = target->names[i], .pre_handler = on_entry,
+			.post_handler = on_exit,
+		};
+		error = register_kprobe(&target->probe);
+	}
+	return error;
+}
+
 static int __init sabotage_init(void)
 {
 	if (!device || !kind)
@@ -187,12 +203,9 @@ static int __init sabotage_init(void)
 
 		if (strcmp(kind, "large") ? strcmp(kind, target->kind) : target->size == NO_SIZE)
 			continue;
-		target->probe = (struct kprobe){
-			.symbol_name = target->name, .pre_handler = on_entry, .post_handler = on_exit,
-		};
-		error = register_kprobe(&target->probe);
+		error = plant(target);
 		if (error) {
-			pr_info("sabotage: cannot probe %s\n", target->name);
+			pr_info("sabotage: cannot probe %s\n", target->names[0]);
 			target->probe.pre_handler = NULL;
 			sabotage_exit();
 			return error;
