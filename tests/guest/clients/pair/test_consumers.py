@@ -120,7 +120,10 @@ class Consumers:
 
     def resume(self):
         """The consumers wait out their time-outs side by side."""
-        near = self.nodes[0]
+        near, far = self.nodes
+        # mlx4's IPoIB addresses may change, and ARP can take a minute to notice. hermon's stay.
+        if lab.DRIVER == "mlx4":
+            far.run("ip neighbour flush all")
         for consumer in self.consumers.values():
             consumer.allow(STEPS)
         restart_sm()

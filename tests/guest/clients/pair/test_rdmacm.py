@@ -73,6 +73,9 @@ def test_a_restarted_peer_is_stale_and_then_connects(nodes):
     """After two restarts alike, the driver hands out the same QP number both times."""
     server, client = nodes
     rping = f"rping -c -a {server.address} -V -v"
+    # Earlier tests leave RDS reconnecting, and its QP would race rping's for that number.
+    for node in nodes:
+        node.run("modprobe -r rds_rdma")
     restart(client, server)
     with server.background(f"rping -s -P -a {server.address}"):
         server.await_rdma_listener()
