@@ -16,7 +16,6 @@ pytestmark = [pytest.mark.hermon, pytest.mark.slow, pytest.mark.timeout(900)]
 # More than any EQ has before it grows.
 ARMINGS = 10000
 PINGS = 50
-COMPLETION, UNUSED_CQ = 0x00, 0xfff0
 # Each comes before those that it needs one of.
 KINDS = ["members", "groups", "xrcds", "srqs", "qps", "cqs", "contexts"]
 
@@ -29,6 +28,14 @@ def small_tables(b):
 
 def completion_eqs(port):
     return {int(cq["eq"], 16) for cq in port.adapter.listing("cqs")}
+
+
+def overflow_unless_the_flood_has(port, eq):
+    """Where CPUs run in parallel, the handler mostly keeps up with emulated doorbells."""
+    try:
+        port.adapter.overflow(eq)
+    except AssertionError as refusal:
+        assert re.search(f"EQ {eq} is (dead already|not live)", str(refusal))
 
 
 def test_kernel_clients_start_with_every_table_full(b, load):
@@ -46,9 +53,8 @@ def test_arming_cqs_in_a_loop_costs_the_kernel_nothing(b, load, kernel_log):
     with waived([b], ["events.6-eq-overflow"]), b.adapter.growth() as grown:
         with Background(lab.PROGRAMS / "stress-test", b, b, "flood_steadily", 0, ARMINGS) as flood:
             assert flood.line() == "ready"
-            # Where CPUs run in parallel, the handler keeps up with emulated doorbells.
             for eq in completion_eqs(b) - kernels:
-                b.adapter.control("overflow", eq, COMPLETION, 0, UNUSED_CQ)
+                overflow_unless_the_flood_has(b, eq)
             pings = run("ping", "-c", PINGS, "-i", 0.05, "-w", 60, "-I", *ADDRESSES)
             load.goes_on()
             flood.tell()
