@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A process's view of the device: its doorbell page, its BlueFlame page and the clock. */
 
+#include <linux/sched/task.h>
 #include "../device.h"
 
 /* The provider's mmap offsets, in pages. */
@@ -33,7 +34,7 @@ static int respond(struct hermon_ib *ib, struct ib_udata *udata)
 	return hermon_user_respond(udata, &v4, sizeof(v4));
 }
 
-static int alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata)
+static int init_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata)
 {
 	struct hermon_ucontext *context = to_ucontext(ibucontext);
 	struct hermon_ib *ib = to_ib(ibucontext->device);
@@ -56,6 +57,21 @@ static int alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata
 	list_add(&context->link, &ib->contexts);
 	mutex_unlock(&ib->users_lock);
 	return 0;
+}
+
+static int alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata)
+{
+	int err = init_ucontext(ibucontext, udata);
+
+	/*
+	 * A core without commit 9dcacdc41083 leaks the task, and any user can provoke a refusal.
+	 * One with it puts only a task that is still there.
+	 */
+	if (err && ibucontext->res.task) {
+		put_task_struct(ibucontext->res.task);
+		ibucontext->res.task = NULL;
+	}
+	return err;
 }
 
 /* The core has removed every mapping by now, so the page is free for another process. */

@@ -71,8 +71,8 @@ void side_open(struct side *side, const char *device_and_port);
 void side_refresh(struct side *side);
 void side_close(struct side *side);
 /*
- * The file of one more context, or -1. It asks by write(): when the RDMA core of Linux 6.12
- * refuses the ioctl of ibv_open_device(), it leaks the task.
+ * The file of one more context, or -1. It asks by write(): when an RDMA cgroup refuses the
+ * ioctl of ibv_open_device(), Linux 6.12 leaks the task before any driver is called.
  */
 int open_bare_context(const struct side *side);
 unsigned int mtu_bytes(enum ibv_mtu mtu);
