@@ -141,7 +141,7 @@ tree_tests(FULL, "lab/matrix", 0.3, "tests/lab/test_matrix.py", "--with kernel-6
 
 tree_tests(QUICK, "owner/hermonctl", 0.5, "tests/owner/hermonctl")
 tree_tests(QUICK, "owner/packages", 0.3, "tests/owner/test_packages.py")
-job(FULL, HOST, "owner/install", 12, JUNIT, "tests/owner/install -q --junitxml={results}/junit.xml",
+job(FULL, HOST, "owner/install", 10, JUNIT, "tests/owner/install -q --junitxml={results}/junit.xml",
     cache="kernel-6.1 kernel-6.12 kernel-latest", fail_fast="-x")
 
 # Guests on Debian's kernels
@@ -163,13 +163,13 @@ host_tests(QUICK, GUEST, "lab/recordings", 0.2, "tests/lab/test_recordings.py")
 host_tests(QUICK, GUEST, "lab/verdicts", 0.6, "tests/lab/test_verdicts.py")
 guest_tests(FULL, "lab/device", 0.4, "quick", "tests/guest/driverless/test_device.py",
             "--driver none --iommu")
-host_tests(FULL, GUEST, "lab/platform", 3.4, "tests/lab/test_platform.py")
+host_tests(FULL, GUEST, "lab/platform", 2.5, "tests/lab/test_platform.py")
 job(FULL, GUEST, "lab/demo", 0.4, CHECK, "make demo")
 host_tests(FULL, GUEST, "lab/card-from", 0.7, "tests/lab/test_card_from.py")
 guest_tests(FULL, "model/under-mlx4", 2.2, "quick",
             "tests/guest/driverless/test_model_under_mlx4.py", "--driver none")
 
-for driver, minutes in ("hermon", 16), ("mlx4", 8):
+for driver, minutes in ("hermon", 11), ("mlx4", 7):
     guest_tests(FULL, f"guest/{driver}-slow", minutes, "slow",
                 "tests/guest --ignore-glob=*/faults --ignore-glob=*/stress",
                 f"--driver {driver} --memory 4G")
@@ -186,35 +186,35 @@ guest_tests(FULL, "guest/mlx4-firmware", 1.5, "slow",
 guest_tests(FULL, "guest/hermon-shares", 1.5, "slow",
             f"{STRESS}/test_shares.py {STRESS}/test_floods.py {STRESS}/test_charges.py")
 # 2^24 entries and a full table of CQs would take hours on the debug kernel.
-guest_tests(FULL, "guest/hermon-scale", 8, "slow", f"{STRESS}/test_scale.py", "--iommu --memory 4G")
+guest_tests(FULL, "guest/hermon-scale", 4, "slow", f"{STRESS}/test_scale.py", "--iommu --memory 4G")
 
-job(FULL, GUEST, "owner/package", 11, JUNIT, "tests/owner/package {results}",
+job(FULL, GUEST, "owner/package", 8, JUNIT, "tests/owner/package {results}",
     cache="kernel-6.1 kernel-latest")
-job(FULL, GUEST, "owner/services", 11, JUNIT, "tests/power/services/run {results}", fail_fast="-x")
+job(FULL, GUEST, "owner/services", 8, JUNIT, "tests/power/services/run {results}", fail_fast="-x")
 
 # Guests on the debug kernel
 
 # For .ci/run. In make test-full, the jobs below include these tests.
 guest_tests(NAMED, "debug/sample", 7.5, "sample", "tests/guest", f"{DEBUG_MACHINE} --parallel")
-host_tests(FULL, GUEST, "debug/power", 6.7, "tests/power", cache="kernel-debug")
+host_tests(FULL, GUEST, "debug/power", 6, "tests/power", cache="kernel-debug")
 # Behind an IOMMU nothing would bounce.
 guest_tests(FULL, "debug/swiotlb", 2, "slow", f"{FAULTS}/test_disturbances.py::test_bounce_buffers",
             f"{DEBUG_KERNEL} --append swiotlb=force")
-debug_tests("guest/hermon-debug", 26, "quick", "tests/guest", "--parallel --card cx3pro")
-debug_tests("debug/races", 12, "slow", f"{STRESS}/test_races.py {STRESS}/test_untrusted.py",
+debug_tests("guest/hermon-debug", 19, "quick", "tests/guest", "--parallel --card cx3pro")
+debug_tests("debug/races", 8, "slow", f"{STRESS}/test_races.py {STRESS}/test_untrusted.py",
             "--parallel")
-debug_tests("debug/reloads", 6, "slow", f"{STRESS}/test_reload_races.py", "--parallel")
+debug_tests("debug/reloads", 5, "slow", f"{STRESS}/test_reload_races.py", "--parallel")
 FATAL = [f"{FAULTS}/test_{name}.py" for name in ("fatal", "recovery", "disturbances")]
 FIRMWARE = [f"{FAULTS}/test_{name}.py" for name in ("firmware", "firmware_eqs", "fallbacks")]
-debug_tests("debug/faults/fatal", 20, "slow", " ".join(FATAL), "--parallel")
-debug_tests("debug/faults/firmware", 12, "slow", " ".join(FIRMWARE), "--parallel")
-debug_tests("debug/faults/others", 12, "slow",
+debug_tests("debug/faults/fatal", 12, "slow", " ".join(FATAL), "--parallel")
+debug_tests("debug/faults/firmware", 13, "slow", " ".join(FIRMWARE), "--parallel")
+debug_tests("debug/faults/others", 11, "slow",
             " --ignore=".join([FAULTS, *FATAL, *FIRMWARE, f"{FAULTS}/test_sweeps.py"]),
             "--parallel")
 # --icount skips the waits for resets and for idle pages to go.
-for part, minutes, words in (("probe-commands", 10, "test_probe_commands"),
-                             ("probe-allocations", 20, "test_probe_allocations"),
-                             ("verbs", 15, "not test_probe")):
+for part, minutes, words in (("probe-commands", 15, "test_probe_commands"),
+                             ("probe-allocations", 10, "test_probe_allocations"),
+                             ("verbs", 11, "not test_probe")):
     debug_tests(f"debug/sweeps/{part}", minutes, "slow", f"{FAULTS}/test_sweeps.py -k '{words}'",
                 "--icount")
 job(FULL, GUEST, "debug/coverage", 0.5, CHECK, "tests/coverage/report", cache="kernel-debug")
