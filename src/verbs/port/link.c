@@ -1,7 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Gives each port the table for its type of link, calls it for the core, and passes events on. */
 
+#include <rdma/ib_cache.h>
 #include "../device.h"
+
+#define QUIET_JIFFIES	HZ
+
+static void dispatch(struct hermon_ib_port *port, enum ib_event_type type)
+{
+	struct ib_event event = {
+		.device = &port->ib->ibdev, .element.port_num = port->number, .event = type,
+	};
+
+	ib_dispatch_event(&event);
+}
+
+/*
+ * For each event the core queries the port, may read a whole table, and then caches the state
+ * that it saw. Events are handled side by side, so a slow one can overwrite a newer state, and
+ * the connection manager then passes over a working port. Only another event corrects that.
+ */
+static void check_cached_state(struct work_struct *work)
+{
+	struct hermon_ib_port *port = container_of(work, struct hermon_ib_port, check_work.work);
+	struct ib_device *ibdev = &port->ib->ibdev;
+	enum ib_port_state cached;
+	struct ib_port_attr attr;
+
+	if (time_before(jiffies, READ_ONCE(port->table_read_at) + QUIET_JIFFIES)) {
+		queue_delayed_work(system_long_wq, &port->check_work, QUIET_JIFFIES);
+		return;
+	}
+	if (ib_get_cached_port_state(ibdev, port->number, &cached) ||
+	    (cached == IB_PORT_ACTIVE) == READ_ONCE(port->active) ||
+	    ib_query_port(ibdev, port->number, &attr) ||
+	    (cached == IB_PORT_ACTIVE) == (attr.state == IB_PORT_ACTIVE))
+		return;
+	dispatch(port, cached == IB_PORT_ACTIVE ? IB_EVENT_PORT_ERR : IB_EVENT_PORT_ACTIVE);
+	queue_delayed_work(system_long_wq, &port->check_work, QUIET_JIFFIES);
+}
 
 void hermon_links_init(struct hermon_ib *ib)
 {
@@ -19,11 +56,13 @@ void hermon_links_init(struct hermon_ib *ib)
 		port->hw = hermon_port(ib->hdev, number);
 		port->link = links[hermon_port_link_type(port->hw)];
 		mutex_init(&port->agents_lock);
+		port->table_read_at = jiffies;
+		INIT_DELAYED_WORK(&port->check_work, check_cached_state);
 		port->link->init(port);
 	}
 }
 
-static int on_event(struct notifier_block *listener, unsigned long type, void *port)
+static int on_event(struct notifier_block *listener, unsigned long type, void *hw)
 {
 	static const enum ib_event_type types[] = {
 		[PORT_EVENT_ACTIVE]	= IB_EVENT_PORT_ACTIVE,
@@ -33,13 +72,14 @@ static int on_event(struct notifier_block *listener, unsigned long type, void *p
 		[PORT_EVENT_PKEYS]	= IB_EVENT_PKEY_CHANGE,
 		[PORT_EVENT_REREGISTER]	= IB_EVENT_CLIENT_REREGISTER,
 	};
-	struct ib_event event = {
-		.device = &container_of(listener, struct hermon_ib, port_listener)->ibdev,
-		.element.port_num = hermon_port_number(port),
-		.event = types[type],
-	};
+	struct hermon_ib *ib = container_of(listener, struct hermon_ib, port_listener);
+	struct hermon_ib_port *port = hermon_ib_port(ib, hermon_port_number(hw));
 
-	ib_dispatch_event(&event);
+	dispatch(port, types[type]);
+	if (type == PORT_EVENT_ACTIVE || type == PORT_EVENT_DOWN) {
+		WRITE_ONCE(port->active, type == PORT_EVENT_ACTIVE);
+		mod_delayed_work(system_long_wq, &port->check_work, QUIET_JIFFIES);
+	}
 	return NOTIFY_OK;
 }
 
@@ -51,7 +91,11 @@ void hermon_link_events_start(struct hermon_ib *ib)
 
 void hermon_link_events_stop(struct hermon_ib *ib)
 {
+	u32 number;
+
 	hermon_ports_unlisten(ib->hdev, &ib->port_listener);
+	for (number = 1; number <= HERMON_MAX_PORTS; number++)
+		cancel_delayed_work_sync(&hermon_ib_port(ib, number)->check_work);
 }
 
 static struct hermon_ib_port *port_of(struct ib_device *ibdev, u32 number)
@@ -95,6 +139,7 @@ static int query_gid(struct ib_device *ibdev, u32 number, int index, union ib_gi
 {
 	struct hermon_ib_port *port = port_of(ibdev, number);
 
+	WRITE_ONCE(port->table_read_at, jiffies);
 	return port->link->query_gid(port, index, gid);
 }
 
@@ -102,6 +147,7 @@ static int query_pkey(struct ib_device *ibdev, u32 number, u16 index, u16 *pkey)
 {
 	struct hermon_ib_port *port = port_of(ibdev, number);
 
+	WRITE_ONCE(port->table_read_at, jiffies);
 	return port->link->query_pkey(port, index, pkey);
 }
 

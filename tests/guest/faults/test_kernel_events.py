@@ -1,17 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """A kernel consumer's events, when an EQ loses them or they come late."""
 import json
+from contextlib import ExitStack
 
 import pytest
 
-from card import said
+from card import await_active, said
 from labkit.testing import eventually
 from paused import paused_case
+from support import lab
 from support.process import run
+from support.rdma import EventWatch
 
 pytestmark = pytest.mark.hermon
 
-COMPLETION, LAST_WQE = 0x00, 0x13
+COMPLETION, LAST_WQE, PORT_CHANGE, PKEYS = 0x00, 0x13, 0x1d, 0x16
 UNUSED_CQ = 0xfff0
 
 
@@ -56,3 +59,18 @@ def test_event_of_a_cq_without_a_qp_waits_for_the_next(a, b, kernel_log):
         for cq in cqs:
             b.adapter.control("event-on", cq["drv_eq"], COMPLETION, 0, cq["drv_hw_cqn"])
         eventually(lambda: completion_events(b) >= before + len(cqs), "the events")
+
+
+def test_a_slow_update_leaves_no_old_state_in_the_cores_cache(a, b, kernel_log):
+    """For a change, the core reads the port's state, then all P_Keys, and then stores both."""
+    with ExitStack() as stack:
+        stack.callback(await_active, a, b)
+        stack.enter_context(lab.opensm_paused())
+        watch = stack.enter_context(EventWatch(b))
+        with paused_case(b, a, kernel_log, "cached_state_goes_down") as case:
+            case.reaches("ready")
+            b.adapter.control("delay-command", "MAD_IFC", 800, 1)
+            b.adapter.inject(PORT_CHANGE, PKEYS, b.number)
+            eventually(lambda: not b.adapter.get("faults-armed"), "the state to have been read")
+            stack.enter_context(b.adapter.cable_cut(b.number))
+            watch.await_line(f"P_Key change: port {b.number}")

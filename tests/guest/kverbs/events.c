@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* When and where a kernel consumer's handlers run, also around the overflow of an EQ. */
+#include <linux/iopoll.h>
 #include <linux/workqueue.h>
+#include <rdma/ib_cache.h>
 
 #include "kverbs.h"
 
@@ -91,10 +93,28 @@ static void event_without_a_qp(struct test *t)
 	check(try_wait_for_completion(&t->tx.notified));
 }
 
+static bool cached_as_active(struct end *end)
+{
+	enum ib_port_state state = IB_PORT_NOP;
+
+	must(ib_get_cached_port_state(end->device, end->port, &state));
+	return state == IB_PORT_ACTIVE;
+}
+
+static void cached_state_goes_down(struct test *t)
+{
+	bool active;
+
+	await_test("ready");
+	must(read_poll_timeout(cached_as_active, active, !active, 10 * USEC_PER_MSEC,
+			       jiffies_to_usecs(TIMEOUT), false, &t->tx));
+}
+
 const struct test_case event_cases[] = {
 	{ "qp_event_in_workqueue", qp_event_in_workqueue, { .use_srq = true }, .tags = "sample" },
 	{ "last_wqe_after_overflow", last_wqe_after_overflow, { .use_srq = true }, .tags = DRIVEN },
 	{ "free_during_overflow", free_during_overflow, .tags = DRIVEN },
 	{ "event_without_a_qp", event_without_a_qp, .tags = DRIVEN },
+	{ "cached_state_goes_down", cached_state_goes_down, .tags = DRIVEN },
 	{}
 };

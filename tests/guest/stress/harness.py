@@ -48,7 +48,8 @@ class Stress:
     def __init__(self, a, b, seed):
         self.a, self.b, self.seed = a, b, seed
         # What the kernel may log. Any user can break a queue.
-        self.excused = [r"(QP|CQ|SRQ) 0x\w+: .*\(vendor byte"]
+        # A newer RDMA core logs a port's state when it next looks, which may be tests later.
+        self.excused = [r"(QP|CQ|SRQ) 0x\w+: .*\(vendor byte", r"Port: \d Link "]
 
     def command(self, case, amount):
         return lab.PROGRAMS / "stress-test", self.a, self.b, case, self.seed, amount
