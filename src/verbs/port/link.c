@@ -6,19 +6,11 @@
 
 #define QUIET_JIFFIES	HZ
 
-static void dispatch(struct hermon_ib_port *port, enum ib_event_type type)
-{
-	struct ib_event event = {
-		.device = &port->ib->ibdev, .element.port_num = port->number, .event = type,
-	};
-
-	ib_dispatch_event(&event);
-}
-
 /*
  * For each event the core queries the port, may read a whole table, and then caches the state
  * that it saw. Events are handled side by side, so a slow one can overwrite a newer state, and
- * the connection manager then passes over a working port. Only another event corrects that.
+ * the connection manager then passes over a working port. Consumers have had the right events,
+ * so this corrects the cache without another.
  */
 static void check_cached_state(struct work_struct *work)
 {
@@ -36,7 +28,10 @@ static void check_cached_state(struct work_struct *work)
 	    ib_query_port(ibdev, port->number, &attr) ||
 	    (cached == IB_PORT_ACTIVE) == (attr.state == IB_PORT_ACTIVE))
 		return;
-	dispatch(port, cached == IB_PORT_ACTIVE ? IB_EVENT_PORT_ERR : IB_EVENT_PORT_ACTIVE);
+	write_lock_irq(&ibdev->cache_lock);
+	ibdev->port_data[port->number].cache.port_state = attr.state;
+	write_unlock_irq(&ibdev->cache_lock);
+	/* This may itself have overwritten a newer state. */
 	queue_delayed_work(system_long_wq, &port->check_work, QUIET_JIFFIES);
 }
 
@@ -74,8 +69,11 @@ static int on_event(struct notifier_block *listener, unsigned long type, void *h
 	};
 	struct hermon_ib *ib = container_of(listener, struct hermon_ib, port_listener);
 	struct hermon_ib_port *port = hermon_ib_port(ib, hermon_port_number(hw));
+	struct ib_event event = {
+		.device = &ib->ibdev, .element.port_num = port->number, .event = types[type],
+	};
 
-	dispatch(port, types[type]);
+	ib_dispatch_event(&event);
 	if (type == PORT_EVENT_ACTIVE || type == PORT_EVENT_DOWN) {
 		WRITE_ONCE(port->active, type == PORT_EVENT_ACTIVE);
 		mod_delayed_work(system_long_wq, &port->check_work, QUIET_JIFFIES);
