@@ -48,8 +48,9 @@ class Stress:
     def __init__(self, a, b, seed):
         self.a, self.b, self.seed = a, b, seed
         # What the kernel may log. Any user can break a queue.
-        # A newer RDMA core logs a port's state when it next looks, which may be tests later.
-        self.excused = [r"(QP|CQ|SRQ) 0x\w+: .*\(vendor byte", r"Port: \d Link "]
+        self.excused = [r"(QP|CQ|SRQ) 0x\w+: .*\(vendor byte"]
+        # A newer RDMA core logs that a port has come up when it next looks, maybe tests later.
+        self.excused.append(r"Port: \d Link (INIT|ARMED|ACTIVE)")
 
     def command(self, case, amount):
         return lab.PROGRAMS / "stress-test", self.a, self.b, case, self.seed, amount

@@ -73,7 +73,7 @@ def test_a_restarted_peer_is_stale_and_then_connects(nodes):
     """After two restarts alike, the driver hands out the same QP number both times."""
     server, client = nodes
     rping = f"rping -c -a {server.address} -V -v"
-    # Earlier tests leave RDS reconnecting, and its QP would race rping's for that number.
+    # Earlier tests may leave RDS reconnecting, and its QP could take that number.
     for node in nodes:
         node.run("modprobe -r rds_rdma")
     restart(client, server)
