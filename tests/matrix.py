@@ -17,8 +17,8 @@ FAULTS = "tests/guest/faults"
 STRESS = "tests/guest/stress"
 PAIR = "tests/guest/clients/pair"
 ETHERNET = "--model port1=eth --model link-delay=20 --cpus 4"
-# Without this, mlx4 has no ethtool rules, flows or VXLAN offload.
-MLX4_RULES = "--append mlx4_core.log_num_mgm_entry_size=-1"
+# Without the first, mlx4 has no ethtool rules, flows or VXLAN offload; without the second, no flows.
+MLX4_RULES = "--append mlx4_core.log_num_mgm_entry_size=-1 --model port2=eth"
 SELFTESTS = "tests/guest/ethernet/test_selftests.py"
 CMOCKA = "env CMOCKA_MESSAGE_OUTPUT=TAP"
 # With the usual 2,048 management buffers, most of a probe would go on mapping those.
@@ -64,6 +64,10 @@ def guest_tests(tier: Tier, name: str, minutes: float, markers: str, tests: str,
 
 def debug_tests(name: str, minutes: float, markers: str, tests: str, vm: str) -> None:
     guest_tests(FULL, name, minutes, markers, tests, f"{DEBUG_MACHINE} {vm}", coverage=True)
+
+
+def ethernet(driver: str) -> str:
+    return f"{ETHERNET} {MLX4_RULES}" if driver == "mlx4" else ETHERNET
 
 
 class Combination(NamedTuple):
@@ -172,13 +176,13 @@ for row in COMBINATIONS:
 for row in ETHERNET_COMBINATIONS:
     guest_tests(row.tier, f"ethernet/{row.name}", ETHERNET_MINUTES[row.markers], row.markers,
                 "tests/guest/ethernet", f"--driver {row.driver} --card {row.card} "
-                f"--kernel {row.kernel} {row.platform} {ETHERNET} {MLX4_RULES}")
+                f"--kernel {row.kernel} {row.platform} {ethernet(row.driver)}")
 for driver in "hermon", "mlx4":
-    machine = f"--driver {driver} --card cx3pro {ETHERNET}"
+    machine = f"--driver {driver} --card cx3pro"
     guest_tests(FULL, f"ethernet/{driver}-slow", 4, "slow",
-                f"tests/guest/ethernet --ignore={SELFTESTS}", f"{machine} {MLX4_RULES}")
+                f"tests/guest/ethernet --ignore={SELFTESTS}", f"{machine} {ethernet(driver)}")
     guest_tests(FULL, f"ethernet/{driver}-virtio", 1.5, "quick", "tests/guest/foreign",
-                f"{machine} --virtio-peer 1")
+                f"{machine} {ETHERNET} --virtio-peer 1")
 guest_tests(FULL, "ethernet/suites", 20, "slow", f"{SELFTESTS} tests/guest/clients/test_pyverbs.py",
             f"--card cx3pro {ETHERNET} {MLX4_RULES}")
 for drivers in "hermon", "mlx4", "hermon,mlx4":

@@ -109,7 +109,7 @@ struct hermon_ucontext {
 	struct address_space *mapping;
 	struct mutex lock;	/* covers the rest, and the counts of @db_pages */
 	/* Its work queues, and the numbers that are left of their current block. */
-	u32 wqs, next_wqn, end_wqn, log_wqn_block;
+	u32 wqs, next_wqn, end_wqn;
 	/* By page frame: after a fork, or another mmap, an address means another page. */
 	struct xarray db_pages;
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Work queues: a process's receive rings behind an RSS QP. The provider asks for their numbers
- * in aligned blocks, and DPDK relies on getting each block's numbers in order.
+ * Work queues: a process's receive rings behind an RSS QP. Their numbers come in order from an
+ * aligned block, whose size the provider gives only with the first.
  */
 
 #include "../queue.h"
@@ -18,12 +18,11 @@ static int get_number(struct hermon_dev *hdev, struct hermon_ib_wq *wq, u32 log_
 	int err = 0;
 
 	mutex_lock(&user->lock);
-	if (log_block != user->log_wqn_block)
+	if (log_block)
 		free_unused_numbers(hdev, user);
 	if (user->next_wqn == user->end_wqn) {
 		err = hermon_qpn_block_get(hdev, user->account, 1U << log_block, 0, &user->next_wqn);
 		user->end_wqn = user->next_wqn + (err ? 0 : 1U << log_block);
-		user->log_wqn_block = log_block;
 	}
 	if (!err) {
 		wq->hw.source.number = user->next_wqn++;

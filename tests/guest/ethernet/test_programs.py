@@ -55,7 +55,7 @@ def check_mirrored(left, right):
 @pytest.mark.parametrize("queues", [1, 2])
 def test_testpmd_forwards(left, right, queues):
     with Background("stdbuf", "-oL", "dpdk-testpmd", "--no-huge", "-m", 256, "--no-shconf",
-                    "--no-telemetry", "-l", "0,1", "-a", right.port.pci.name, "--",
+                    "--no-telemetry", "-l", "0,1", "-a", f"{right.port.pci.name},port=0", "--",
                     "--forward-mode=macswap", "--total-num-mbufs=4096", f"--rxq={queues}",
                     f"--txq={queues}") as testpmd:
         testpmd.await_line("Press enter to exit", 150)
@@ -76,7 +76,9 @@ def xdp_bench(link, *words):
     """Gives a dictionary that, after the block, holds the program's totals."""
     totals = {}
     with Background("xdp-bench", *words, "--mode", "native") as program:
-        eventually(lambda: "xdp" in link[1].show(), "the program to be attached", 90)
+        eventually(lambda: "xdp" in link[1].show() or program.process.poll() is not None,
+                   "the program to be attached", 90)
+        assert program.process.poll() is None, program.finish()
         for interface in link:
             interface.await_carrier()
         yield totals

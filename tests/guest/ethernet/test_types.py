@@ -25,7 +25,7 @@ def become(first, second=None):
 @pytest.fixture(scope="module")
 def variant():
     yield become
-    become("port1=eth")
+    become(" ".join(word for word in lab.MODEL if word.startswith("port")))
 
 
 def type_of(port):
@@ -51,6 +51,9 @@ def test_a_port_starts_as_the_card_stores(a, variant):
 
 def test_devlink_changes_the_type(a, b, hosts, variant):
     variant("port1=vpi port2=vpi")
+    if lab.DRIVER == "mlx4":
+        # As udev would.
+        run("modprobe", "mlx4_en")
     for port in a, b:
         run("devlink", "port", "set", f"{port.handle}/1", "type", "eth")
     with linked(hosts) as link:
@@ -118,23 +121,35 @@ def test_older_steering(hosts, variant, steering):
             check_both_ways(left, right)
 
 
+def await_active(bond, member):
+    def active():
+        shown = json.loads(bond.host.run("ip", "-j", "-d", "link", "show", bond))
+        return shown[0]["linkinfo"]["info_data"].get("active_slave")
+
+    eventually(lambda: active() == member.name, f"the bond to turn to {member}")
+
+
 def test_a_bond_whose_cable_is_cut(a, hosts, variant):
     variant("port1=eth port2=eth")
     with ExitStack() as stack:
-        bonds = []
+        bonds = {}
         for adapter, host in enumerate(hosts):
             members = [stack.enter_context(moved(Port(adapter, number), host)) for number in (1, 2)]
             bond = stack.enter_context(host.link("bond", "type", "bond", "mode", "active-backup",
                                                  "miimon", 100))
             for member in members:
                 member.set("master", bond)
-            bonds.append(bond.number(0))
-        for bond in bonds:
-            bond.await_carrier()
-        for cut in 1, 2:
+            bonds[bond.number(0)] = members
+        left, right = bonds
+        for members in bonds.values():
+            for member in members:
+                member.await_carrier()
+        for cut, other in (1, 2), (2, 1):
             with a.adapter.cable_cut(cut):
-                ping(bonds[0], bonds[1].ipv4)
-                check_programs_too(*bonds)
+                for bond, members in bonds.items():
+                    await_active(bond, members[other - 1])
+                ping(left, right.ipv4)
+                check_programs_too(left, right)
         shown = json.loads(hosts[0].run("ip", "-j", "-d", "link", "show", "master", "bond"))
         assert all(each["linkinfo"]["info_slave_data"]["link_failure_count"] for each in shown)
 

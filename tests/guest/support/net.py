@@ -147,7 +147,7 @@ def moved(port, host):
     try:
         yield Interface(host, name, port)
     finally:
-        host.run("ip", "link", "set", name, "netns", os.getpid())
+        host.run("ip", "link", "set", name, "netns", 1)
 
 
 def mac_bytes(mac):
