@@ -75,7 +75,7 @@ def bpffs():
 def xdp_bench(link, *words):
     """Gives a dictionary that, after the block, holds the program's totals."""
     totals = {}
-    with Background("xdp-bench", *words, "--mode", "native") as program:
+    with Background("xdp-bench", *words, "-m", "native") as program:
         eventually(lambda: "xdp" in link[1].show() or program.process.poll() is not None,
                    "the program to be attached", 90)
         assert program.process.poll() is None, program.finish()

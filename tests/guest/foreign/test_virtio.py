@@ -9,7 +9,7 @@ import pytest
 
 from labkit.testing import eventually
 from support.net import Host, Interface, check_both_ways, interface_name, moved
-from support.process import Background, run
+from support.process import Background, ask, run
 
 TCP_PORT = 18515
 
@@ -56,7 +56,7 @@ def soft_roce(a):
     run("modprobe", "rdma_rxe")
     run("rdma", "link", "add", "rxe0", "type", "rxe", "netdev", "virtio")
     a.await_state("ACTIVE")
-    eventually(lambda: not run("ip", "address", "show", "tentative"), "usable addresses")
+    eventually(lambda: not run("ip", "-6", "-o", "address", "show", "tentative"), "usable addresses")
     yield
     run("rdma", "link", "delete", "rxe0")
 
@@ -70,5 +70,19 @@ def test_perftest_with_soft_roce(a, soft_roce, program):
             Background(program, "-d", "rxe0", "-x", 0, *options) as server:
         server.await_listening(TCP_PORT)
         run(program, "-d", a.device, "-x", 1, *options, "127.0.0.1")
+        server.finish()
+    assert grown["port1.rx_roce"] > 0 == grown["port1.dropped.icrc"]
+
+
+@pytest.mark.needs("roce_v2")
+@pytest.mark.parametrize("we_listen", [True, False], ids=["server", "client"])
+def test_rping_with_soft_roce(a, soft_roce, we_listen):
+    near, far = ("virtio", interface_name(a)) if we_listen else (interface_name(a), "virtio")
+    address = ask("ip", "-6", "address", "show", far)[0]["addr_info"][0]["local"]
+    options = "-C", 10, "-S", 3000, "-V", "-v"
+    with a.adapter.growth() as grown, \
+            Background("rping", "-s", "-a", f"{address}%{far}", *options) as server:
+        eventually(lambda: "LISTEN" in run("rdma", "resource", "show", "cm_id"), "a listener")
+        assert run("rping", "-c", "-a", f"{address}%{near}", *options).count("ping data") == 10
         server.finish()
     assert grown["port1.rx_roce"] > 0 == grown["port1.dropped.icrc"]
