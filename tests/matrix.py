@@ -17,7 +17,7 @@ FAULTS = "tests/guest/faults"
 STRESS = "tests/guest/stress"
 PAIR = "tests/guest/clients/pair"
 ETHERNET = "--model port1=eth --model link-delay=20 --cpus 4"
-# Without the first, mlx4 has no ethtool rules, flows or VXLAN offload; without the second, no flows.
+# mlx4 needs the first for ethtool's rules and VXLAN offload, and both for flows.
 MLX4_RULES = "--append mlx4_core.log_num_mgm_entry_size=-1 --model port2=eth"
 SELFTESTS = "tests/guest/ethernet/test_selftests.py"
 CMOCKA = "env CMOCKA_MESSAGE_OUTPUT=TAP"

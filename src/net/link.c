@@ -6,6 +6,9 @@
 #include "private.h"
 
 #define MODULE_ADDRESS		0x50
+#define HALF_BYTES		(MODULE_PAGE_BYTES / 2)
+#define QSFP_STATUS		2
+#define QSFP_FLAT_MEMORY	BIT(2)
 #define DCBX_MODE		(DCB_CAP_DCBX_HOST | DCB_CAP_DCBX_VER_IEEE)
 
 #define MODE(bit, speed, name)	{ bit, ETHTOOL_LINK_MODE_##name##_Full_BIT, speed }
@@ -226,12 +229,21 @@ const struct dcbnl_rtnl_ops hermon_dcb_ops = {
 	.setdcbx = set_dcbx,
 };
 
-static int read_module(struct hermon_net *net, u32 offset, u8 *data, u32 bytes)
+/* To ethtool, an SFP's second I2C address follows its first, and a QSFP's upper pages each other. */
+static int read_module(struct hermon_net *net, bool qsfp, u32 offset, u8 *data, u32 bytes)
 {
+	u8 address = MODULE_ADDRESS, page = 0;
+
 	if (!net->started)
 		return -EAGAIN;
-	return hermon_eth_read_module(net->port, MODULE_ADDRESS + offset / MODULE_PAGE_BYTES,
-				      offset % MODULE_PAGE_BYTES, data, bytes);
+	if (offset >= MODULE_PAGE_BYTES && qsfp) {
+		page = offset / HALF_BYTES - 1;
+		offset -= page * HALF_BYTES;
+	} else if (offset >= MODULE_PAGE_BYTES) {
+		address++;
+		offset -= MODULE_PAGE_BYTES;
+	}
+	return hermon_eth_read_module(net->port, address, page, offset, data, bytes);
 }
 
 int hermon_get_module_info(struct net_device *netdev, struct ethtool_modinfo *info)
@@ -239,7 +251,7 @@ int hermon_get_module_info(struct net_device *netdev, struct ethtool_modinfo *in
 	u8 start[SFP_DIAGMON + 1];
 	int err;
 
-	err = read_module(to_net(netdev), 0, start, sizeof(start));
+	err = read_module(to_net(netdev), false, 0, start, sizeof(start));
 	if (err)
 		return err;
 	info->eeprom_len = MODULE_PAGE_BYTES;
@@ -254,24 +266,28 @@ int hermon_get_module_info(struct net_device *netdev, struct ethtool_modinfo *in
 	case SFF8024_ID_QSFP_8438:
 	case SFF8024_ID_QSFP_8436_8636:
 		info->type = ETH_MODULE_SFF_8436;
-		return 0;
+		break;
 	case SFF8024_ID_QSFP28_8636:
 		info->type = ETH_MODULE_SFF_8636;
-		return 0;
+		break;
 	default:
 		return -EOPNOTSUPP;
 	}
+	if (!(start[QSFP_STATUS] & QSFP_FLAT_MEMORY))
+		info->eeprom_len = ETH_MODULE_SFF_8636_MAX_LEN;
+	return 0;
 }
 
-/* An SFP's second half is at the next I2C address. */
 int hermon_get_module_eeprom(struct net_device *netdev, struct ethtool_eeprom *request, u8 *data)
 {
 	u32 offset = request->offset, end = offset + request->len, piece;
-	int err = 0;
+	u8 kind;
+	int err;
 
+	err = read_module(to_net(netdev), false, SFP_PHYS_ID, &kind, sizeof(kind));
 	for (; offset < end && !err; offset += piece, data += piece) {
-		piece = min(end - offset, MODULE_PAGE_BYTES - offset % MODULE_PAGE_BYTES);
-		err = read_module(to_net(netdev), offset, data, piece);
+		piece = min(end - offset, HALF_BYTES - offset % HALF_BYTES);
+		err = read_module(to_net(netdev), kind != SFF8024_ID_SFP, offset, data, piece);
 	}
 	return err;
 }

@@ -34,6 +34,7 @@ void *hermon_rule_add(struct hermon_rule *rule, enum hermon_part_kind kind)
 
 void hermon_rule_add_tunnel(struct hermon_rule *rule)
 {
+	hw_put(&rule->head, RULE_LOOPBACK, 1);
 	hermon_rule_add(rule, PART_VXLAN);
 	hermon_rule_add(rule, PART_ETHERNET);
 }

@@ -182,6 +182,7 @@ static int configure(struct hermon_port *port)
 	hw_put(&vxlan, VXLAN_APPLY_ENABLE, 1);
 	hw_put(&vxlan, VXLAN_APPLY_STEERING, 1);
 	hw_put(&vxlan, VXLAN_ENABLE, 1);
+	hw_put(&vxlan, VXLAN_BY_OUTER_MAC, 1);
 	hw_put(&roce, CONFIG_APPLY_ROCE_PORT, 1);
 	hw_put(&roce, CONFIG_ROCE_PORT, ROCE_V2_UDP_DPORT);
 

@@ -72,8 +72,8 @@ static int module_errno(u16 status)
 	}
 }
 
-int hermon_eth_read_module(struct hermon_port *port, u8 i2c_address, u32 offset, u8 *data,
-			   u32 bytes)
+int hermon_eth_read_module(struct hermon_port *port, u8 i2c_address, u8 page, u32 offset,
+			   u8 *data, u32 bytes)
 {
 	u32 piece;
 	int err;
@@ -84,6 +84,7 @@ int hermon_eth_read_module(struct hermon_port *port, u8 i2c_address, u32 offset,
 
 		piece = min(bytes, MODULE_MOST_BYTES);
 		hw_put(info, MODULE_I2C_ADDRESS, i2c_address);
+		hw_put(info, MODULE_PAGE, page);
 		hw_put(info, MODULE_OFFSET, offset);
 		hw_put(info, MODULE_BYTES, piece);
 		err = hermon_smp_exchange(port, &smp);

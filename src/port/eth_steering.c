@@ -288,6 +288,12 @@ int hermon_eth_filter(struct hermon_port *port, const struct hermon_rx_filter *f
 	u32 i;
 	int err;
 
+	/* Only A0 steering needs that filter, whose state after a reset is unknown. */
+	if (!rx->qpn) {
+		err = filter_multicast(port, MCAST_FILTER_DISABLE, 0);
+		if (err)
+			return err;
+	}
 	if (rx->qpn && rx->qpn != filter->qpn)
 		move_to(port, filter->qpn);
 	rx->qpn = filter->qpn;

@@ -7,6 +7,10 @@ step() {
 	hca-ctl -a 0 mark "$1"
 }
 
+has_rules() {
+	[ "$(hca-ctl -a 0 get managed-steering)" = 1 ]
+}
+
 reach() {
 	ping -c 1 -i 0.2 -w 30 "$1" >/dev/null
 }
@@ -26,7 +30,8 @@ tcp() {
 
 step up
 ip netns add far
-ip link set eth1 netns far name eth0
+far=(/sys/bus/pci/devices/0000:02:00.0/net/*)
+ip link set "${far[0]##*/}" netns far name eth0
 both address add 192.0.2.%/28 dev eth0
 both link set eth0 up
 tcp 192.0.2.2
@@ -50,7 +55,7 @@ for mode in allmulticast promisc; do
 	reach 192.0.2.2
 	ip link set eth0 $mode off
 done
-if ethtool -k eth0 | grep -qx 'ntuple-filters: on'; then
+if has_rules; then
 	ethtool -N eth0 flow-type udp4 dst-port 7000 action 1 loc 0
 fi
 
@@ -62,14 +67,16 @@ ip link set eth0 mtu 9000
 tcp 192.0.2.2
 
 step verbs
-ip -n far link set eth0 netns 1 name eth1
-ip link set eth1 mtu 9000 up
+ip -n far link set eth0 netns 1 name far
+ip link set far mtu 9000 up
 devices=(/sys/class/infiniband/*)
 until [ "$(cat "${devices[@]/%//ports/1/state}" | grep -c ACTIVE)" = 2 ]; do
 	sleep 0.1
 done
 cases=(transfer.{rc,uc,ud}_inline_send multicast.members_come_and_go)
-[[ $LAB_CARD != cx3* ]] || cases+=(raw.{checksums,by_port,default,sniffer} rss.by_port)
+if has_rules; then
+	cases+=(raw.{checksums,by_port,default,sniffer} rss.by_port)
+fi
 for name in "${cases[@]}"; do
 	step "$name"
 	"$LAB_BIN/verbs-test" "${devices[0]##*/}:1" "${devices[1]##*/}:1" "$name"

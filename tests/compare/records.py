@@ -15,7 +15,7 @@ BACKGROUND_COMMANDS = re.compile(
 # Addresses and the numbers of objects, of which only "zero or not" is compared.
 OPAQUE = re.compile(
     r"(.*_)?(base|address|record|key|pd|xrcd|cq|eq|uar|qpn|srqn|peer|psn|list|start)"
-    r"|number|icm|mtt_low|in\.(mtt_index|next)")
+    r"|number|icm|mtt_low|in\.(mtt_index|next|qpn)")
 # Commands whose input modifier is such a number or a count of them, and whose input is an address.
 OPAQUE_MODIFIER = re.compile(r"\w+_(QP|CQ|SRQ|EQ|MPT|MCG)|(UN)?MAP_\w+")
 OPAQUE_INPUT = {"UNMAP_ICM", "SET_ICM_SIZE", "2ERR_QP", "RTS2SQD_QP", "FLOW_DETACH"}

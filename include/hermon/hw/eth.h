@@ -69,9 +69,9 @@ struct hw_typed_gid {
 
 struct hw_port_vxlan {
 	HW_BIT(VXLAN_APPLY_ENABLE, 0x04, 31);
-	/* The field is left 0, to steer by the outer MAC. */
 	HW_BIT(VXLAN_APPLY_STEERING, 0x04, 30);
 	HW_BIT(VXLAN_ENABLE, 0x04, 15);
+	HW_BIT(VXLAN_BY_OUTER_MAC, 0x04, 0);
 	HW_BYTES(0x08);
 };
 

@@ -112,9 +112,9 @@ u32 hermon_eth_mac_index(const struct hermon_port *port, u64 mac);
 /* Both return -EOPNOTSUPP for firmware without PTYS. New modes count from the next opening. */
 int hermon_eth_read_modes(struct hermon_port *port, struct hermon_link_modes *modes);
 int hermon_eth_allow_modes(struct hermon_port *port, u32 allowed, bool autoneg);
-/* From page 0. Returns -ENODEV if no cable is there, and -EOPNOTSUPP if it has no EEPROM. */
-int hermon_eth_read_module(struct hermon_port *port, u8 i2c_address, u32 offset, u8 *data,
-			   u32 bytes);
+/* Returns -ENODEV if no cable is there, and -EOPNOTSUPP if it has no EEPROM. */
+int hermon_eth_read_module(struct hermon_port *port, u8 i2c_address, u8 page, u32 offset,
+			   u8 *data, u32 bytes);
 int hermon_eth_set_beacon(struct hermon_port *port, bool on);
 
 #endif

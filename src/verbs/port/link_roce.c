@@ -237,6 +237,11 @@ static bool allows(struct hermon_ib_port *port, const struct hermon_ib_qp *qp,
 	return attr->path_mtu <= largest_path_mtu(&link);
 }
 
+static void take(struct hw_qp_mailbox *box, u32 fields)
+{
+	hw_put(box, QP_OPTIONAL, hw_get(box, QP_OPTIONAL) | fields);
+}
+
 static void prepare_datagrams(struct hermon_ib_qp *qp, struct hermon_qp_transition *transition)
 {
 	struct hw_qpc *context = &transition->box.context;
@@ -246,10 +251,14 @@ static void prepare_datagrams(struct hermon_ib_qp *qp, struct hermon_qp_transiti
 		qp->kernel->type = special ? QPT_ROCE_GSI : QPT_ROCE_UD;
 	if (transition->to != QP_STATE_RTR)
 		return;
+	if (special) {
+		hw_put(&context->primary, PATH_KEEP_SOURCE_MAC, 1);
+		hw_put(context, QPC_ROCE_VERSION, qp->is_twin ? ROCE_V2 : 0);
+		return;
+	}
 	hw_put(&context->primary.address, ADDRESS_HAS_GRH, 1);
-	hw_put(&context->primary, PATH_ETHERNET, !special);
-	hw_put(&context->primary, PATH_KEEP_SOURCE_MAC, special);
-	hw_put(context, QPC_ROCE_VERSION, qp->is_twin ? ROCE_V2 : 0);
+	hw_put(&context->primary, PATH_ETHERNET, 1);
+	take(&transition->box, TAKE_PRIMARY_PATH);
 }
 
 /* The adapter takes the UDP port one step after the peer, from which it is made. */
@@ -287,7 +296,7 @@ static void prepare(struct hermon_ib_port *port, struct hermon_ib_qp *qp,
 	if (transition->to != QP_STATE_RTR)
 		return;
 	hw_put(&box->context.primary, PATH_COUNTER_SET, hermon_eth_counter_set(port->hw));
-	hw_put(box, QP_OPTIONAL, hw_get(box, QP_OPTIONAL) | TAKE_COUNTER_SET);
+	take(box, TAKE_COUNTER_SET);
 }
 
 static int address_self(struct hermon_ib_port *port, struct rdma_ah_attr *attr)

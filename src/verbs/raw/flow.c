@@ -25,6 +25,7 @@ static struct hermon_rule *add_rule(struct rules *rules, enum hermon_rule_type t
 	struct hermon_rule *rule = &rules->list[rules->count++];
 
 	hermon_rule_init(rule, type, priority, rules->port, rules->qpn);
+	hw_put(&rule->head, RULE_LOOPBACK, 0);
 	return rule;
 }
 

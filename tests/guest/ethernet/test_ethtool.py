@@ -118,6 +118,13 @@ def test_module(left, module, identifier):
         assert fields(left.ethtool("-m"))["Identifier"].startswith(identifier)
 
 
+# mlx4 reads only the first page.
+@pytest.mark.hermon
+def test_a_qsfp_has_pages(left):
+    dump = left.ethtool("-m", "page", 3, "offset", 128, "length", 2)
+    assert dump.split()[-2:] == [f"{75:02x}", "00"]
+
+
 @pytest.mark.parametrize("module", ["no-eeprom", "no-cable", "no-cage"])
 def test_no_module(left, module):
     with left.port.adapter.settings(f"module1={module}"), left.host.entered():

@@ -56,7 +56,7 @@ def soft_roce(a):
     run("modprobe", "rdma_rxe")
     run("rdma", "link", "add", "rxe0", "type", "rxe", "netdev", "virtio")
     a.await_state("ACTIVE")
-    eventually(lambda: not run("ip", "-6", "-o", "address", "show", "tentative"), "usable addresses")
+    eventually(lambda: not run("ip", "-6", "-o", "address", "show", "tentative"), "addresses")
     yield
     run("rdma", "link", "delete", "rxe0")
 

@@ -33,6 +33,7 @@ enum {
 enum {
 	TYPE_SFP = 0x03, TYPE_QSFP_PLUS = 0x0d, COPPER_PIGTAIL = 0x21, COMPLIES_40G_CR4 = 0x08,
 	RATE_10G = 103, HAS_DIAGNOSTICS = 0x60, SFF_8472_REV_10_2 = 3, DEGREES = 35,
+	THRESHOLD_PAGE = 3, ALARM_DEGREES = 75,
 };
 
 static void put_name(u8 *to, const char *name)
@@ -67,7 +68,7 @@ static void identify(const struct port *port, u8 *id, bool sfp)
 	put_sum(id, ID_BASE_SUM + 1, ID_EXTENDED_SUM);
 }
 
-/* A QSFP's page chooses its upper half. The pages after the first are blank. */
+/* A QSFP's page chooses its upper half. The later pages hold only one alarm threshold. */
 static void fill(const struct port *port, bool sfp, const u8 *in, u8 *eeprom)
 {
 	if (!sfp) {
@@ -75,6 +76,8 @@ static void fill(const struct port *port, bool sfp, const u8 *in, u8 *eeprom)
 		eeprom[QSFP_TEMPERATURE] = DEGREES;
 		if (!get(in, INFO_PAGE))
 			identify(port, eeprom + UPPER_HALF, false);
+		if (get(in, INFO_PAGE) == THRESHOLD_PAGE)
+			eeprom[UPPER_HALF] = ALARM_DEGREES;
 	} else if (get(in, INFO_ADDRESS) == FIRST_ADDRESS) {
 		identify(port, eeprom, true);
 	} else {

@@ -5,7 +5,6 @@
 #define FORM_BYTES		256
 #define FRAME_OVERHEAD		26	/* the header, two tags and the FCS */
 #define ROCE_BOTH		2
-#define LAST_VXLAN_STEERING	4
 #define CLASS_BYTES		8
 #define CLASS_BITS		4
 #define MAX_PERCENT		100
@@ -183,8 +182,8 @@ static enum status set_vxlan(struct hca *hca, struct port *port, struct command 
 
 	if (!card_offers(hca, FEATURE_VXLAN) || hca->config.steering != STEERING_MANAGED)
 		return not_offered(hca, "VXLAN offload, which also needs managed steering");
-	if (get(in, VXLAN_APPLY_STEERING) && get(in, VXLAN_STEERING) > LAST_VXLAN_STEERING)
-		return bad_value(hca, "an unknown way to steer tunnels");
+	if (get(in, VXLAN_APPLY_STEERING) && !get(in, VXLAN_STEERING))
+		return bad_value(hca, "tunnels are to be steered by no header");
 	if (get(in, VXLAN_APPLY_ENABLE))
 		ethernet_of(hca, port)->vxlan = get(in, VXLAN_ENABLE);
 	return STATUS_OK;
