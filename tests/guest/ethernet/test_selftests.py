@@ -16,13 +16,17 @@ SUITE = Path("/cache/selftests/tools/testing/selftests/drivers/net")
 PYTHON = ["ping", "queues", "stats", "hw/csum", "hw/rss_ctx"]
 # The others of hw/ need more ports, a switch's offloads or a kernel that injects errors.
 SHELL = ["ethtool", "ethtool_rmon", "loopback"]
+# In 6.12, csum.py uses a member that only later versions of the library have.
+STARTER = """import runpy, sys, lib.py
+lib.py.NetDrvEpEnv.remote_ifname = sys.argv.pop()
+runpy.run_path(sys.argv.pop(), run_name="__main__")"""
 KTAP_PASS = re.compile(r"^ok \d+ (\S+)$", re.MULTILINE)
 SHELL_PASS = re.compile(r"^TEST: (.*?) *\[ OK \]", re.MULTILINE)
 
 
-def output_of(script, *words, **variables):
+def output_of(folder, *command, **variables):
     """A script with a case that fails is no error."""
-    done = subprocess.run([script, *words], cwd=script.parent, env=os.environ | variables,
+    done = subprocess.run(command, cwd=folder, env=os.environ | variables,
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     print(done.stdout)
     return done.stdout
@@ -33,15 +37,16 @@ def python_passes(name, a, b, host):
         local = Interface(Home(1), interface_name(a)).number(0)
         remote.number(0).await_carrier()
         local.await_carrier()
+        script = SUITE / f"{name}.py"
         return KTAP_PASS.findall(output_of(
-            SUITE / f"{name}.py", NETIF=local.name, LOCAL_V4=local.ipv4, LOCAL_V6=local.ipv6,
-            REMOTE_V4=remote.ipv4, REMOTE_V6=remote.ipv6, REMOTE_TYPE="netns",
-            REMOTE_ARGS=host.name))
+            script.parent, "python3", "-c", STARTER, script, remote.name, NETIF=local.name,
+            LOCAL_V4=local.ipv4, LOCAL_V6=local.ipv6, REMOTE_V4=remote.ipv4, REMOTE_V6=remote.ipv6,
+            REMOTE_TYPE="netns", REMOTE_ARGS=host.name))
 
 
 def shell_passes(name, a, b):
     return SHELL_PASS.findall(output_of(
-        SUITE / f"hw/{name}.sh", interface_name(a), interface_name(b), WAIT_TIME="1",
+        SUITE / "hw", f"./{name}.sh", interface_name(a), interface_name(b), WAIT_TIME="1",
         WAIT_TIMEOUT="3", PING_COUNT="2", PING_TIMEOUT="2"))
 
 

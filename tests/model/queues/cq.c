@@ -9,6 +9,13 @@
 /* Word 0 of a real card's error buffer after a CQ overrun. */
 #define OVERRUN_ERROR	0x00328f6f
 
+/*
+ * While it closes a port, mlx4_en arms a CQ from its EQ's loop without polling it. On a card,
+ * that loop ends because an event takes time.
+ */
+#define PROMPT_ARMINGS	8
+#define EVENT_LATENCY	(200 * USEC)
+
 /* The upper part of a time stamp may lag by one while the lower is 0. */
 enum { LAG_NEVER, LAG_AT_ZERO, LAG_ALWAYS };
 
@@ -80,8 +87,14 @@ void cq_arm(struct hca *hca, struct cq *cq, const u8 *doorbell)
 		return;
 	cq->armed_sequence = get(doorbell, CQ_DOORBELL_SEQUENCE);
 	put(cq->context, CQC_ARM_STATE, any ? CQ_ARMED : CQ_ARMED_SOLICITED);
-	if (any ? pending : cq->any_solicited && to_solicited && to_solicited <= pending)
+	if (!(any ? pending : cq->any_solicited && to_solicited && to_solicited <= pending))
+		return;
+	cq->idle_armings = consumer == cq->armed_consumer ? cq->idle_armings + 1 : 0;
+	cq->armed_consumer = consumer;
+	if (cq->idle_armings <= PROMPT_ARMINGS)
 		notify(hca, cq, pending);
+	else if (!timer_pending(&cq->moderation))
+		timer_start(hca, &cq->moderation, EVENT_LATENCY, moderation_expired);
 }
 
 /* The owner byte goes last: software may read the rest as soon as it sees that. */

@@ -60,6 +60,8 @@ struct cq {
 	u32 users;
 	u32 waiting;		/* CQEs that moderation holds an event back for */
 	u8 armed_sequence, fired_sequence;
+	u32 armed_consumer;
+	u32 idle_armings;	/* in a row, with nothing consumed between them */
 	bool any_solicited;
 	struct timer moderation;
 };

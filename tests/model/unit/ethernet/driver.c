@@ -46,7 +46,7 @@ u8 configure(struct rig *rig, u32 mask, u32 field, u32 value)
 
 void enable_vxlan(struct rig *rig)
 {
-	store32(rig_inbox(rig) + 4, 0xc0008000);
+	store32(rig_inbox(rig) + 4, 0xc0008001);
 	assert_ok(set_form(rig, VXLAN));
 	assert_ok(configure(rig, 1, FIELD(0x10, 31, 16), VXLAN_PORT));
 }

@@ -36,7 +36,7 @@ static bool offloads_vxlan(void)
 static void open_port(void)
 {
 	if (offloads_vxlan()) {
-		store32(rig_inbox(b) + 4, 0xc0008000);
+		store32(rig_inbox(b) + 4, 0xc0008001);
 		assert_ok(set_form(b, VXLAN));
 	}
 	assert_ok(rig_command(b, INIT_PORT, 0, 1, 0, 0));

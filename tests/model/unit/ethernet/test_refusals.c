@@ -43,7 +43,7 @@ TEST(malformed_tables_and_unknown_modes_are_refused)
 		u32 offset, word;
 	} bad[] = {
 		{ MAC_TABLE, 0x00, 0x80010000 }, { VLAN_TABLE, 0x08, 0x80001000 },
-		{ ROCE_ADDRESSES, 0x10, 1 }, { VXLAN, 0x04, 0x40000005 },
+		{ ROCE_ADDRESSES, 0x10, 1 }, { VXLAN, 0x04, 0x40000000 },
 	};
 
 	net_rigs("", MANAGED);
