@@ -244,6 +244,8 @@ debug_tests("guest/hermon-debug", 19, "quick", "tests/guest", "--parallel --card
 debug_tests("debug/ethernet", 25, "quick", "tests/guest", f"--parallel --card cx3pro {ETHERNET}")
 debug_tests("debug/races", 8, "slow", f"{STRESS}/test_races.py {STRESS}/test_untrusted.py",
             "--parallel")
+debug_tests("debug/untrusted-ethernet", 4, "slow", f"{STRESS}/test_untrusted.py",
+            f"--parallel --card cx3pro {ETHERNET}")
 debug_tests("debug/reloads", 5, "slow", f"{STRESS}/test_reload_races.py", "--parallel")
 FATAL = [f"{FAULTS}/test_{name}.py" for name in ("fatal", "recovery", "disturbances")]
 FIRMWARE = [f"{FAULTS}/test_{name}.py" for name in ("firmware", "firmware_eqs", "fallbacks")]

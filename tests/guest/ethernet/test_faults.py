@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Bad frames, cut cables, stalled queues and a firmware that dies."""
+"""Bad frames, cut cables, broken queues, a lack of memory and a firmware that dies."""
 import pytest
 
 from labkit.testing import eventually
-from support.net import BROADCAST, arrives, check_both_ways, frame, ping
+from support.net import BROADCAST, arrives, check_both_ways, frame, ping, transfer
 from support.process import ask, run
+from support.sabotage import saboteur
 
 
 def recoveries(port):
@@ -60,6 +61,72 @@ def test_the_interface_outlives_a_reset(left, right):
         assert right.ask("-g")["rx"] == 512
         check_both_ways(near, far)
         assert not arrives(left, right, right.mac, tag=10)
+
+
+@pytest.mark.hermon
+def test_a_bond_and_a_bridge_outlive_a_reset(left, right):
+    with right.host.link("bond", "type", "bond", "mode", "active-backup", "miimon", 100) as bond, \
+            right.host.link("bridge", "type", "bridge") as bridge, \
+            left.host.link("other", "link", left, "type", "macvlan") as other:
+        right.set("down")
+        right.set("master", bond)
+        bond.set("master", bridge, "up")
+        bridge.set("address", "02:00:00:00:00:77")
+        bridge.number(1).await_carrier()
+        left.await_carrier()
+        check_both_ways(other.number(1), bridge)
+        count = recoveries(right.port)
+        right.port.adapter.control("fatal")
+        await_recovery(right, count)
+        bridge.await_carrier()
+        check_both_ways(other, bridge)
+
+
+@pytest.mark.hermon
+def test_broken_queues_are_rebuilt_without_a_reset(left, right):
+    def cqs():
+        return {cq["cq"] for cq in adapter.listing("cqs")}
+
+    adapter, count = right.port.adapter, recoveries(right.port)
+    others = cqs()
+    with right.changed("-G", "rx 512", "rx 1024"), adapter.settings("fatal-cq-overrun=0"):
+        for choose in min, max:
+            present = cqs()
+            broken, others = choose(present - others), present
+            adapter.control("overrun", broken)
+            eventually(lambda: broken not in cqs(), "new queues")
+            check_both_ways(left, right)
+    assert recoveries(right.port) == count
+
+
+@pytest.mark.hermon
+@pytest.mark.parametrize("kind", ["memory", "buffer"])
+def test_a_lack_of_memory_costs_only_frames(left, right, kind):
+    """Of a receiver's requests, the first replaces a buffer and the second makes an skb."""
+    def dropped():
+        return sum(right.show()["stats64"][way]["dropped"] for way in ("rx", "tx"))
+
+    before = dropped()
+    with saboteur(right.port, kind) as fault:
+        for nth in 1, 2, 3, 30:
+            for source, target in (left, right), (right, left):
+                fault.arm(nth)
+                transfer(source, target, target.ipv4, 2**18)
+        assert fault.refused() >= 6
+    assert dropped() > before
+
+
+@pytest.mark.hermon
+def test_no_allocation_above_one_page(left, right):
+    with saboteur(right.port, "large") as fault:
+        fault.arm(1)
+        right.set("mtu", 9000)
+        try:
+            with right.changed("-G", "rx 8192 tx 8192", "rx 1024 tx 1024"):
+                check_both_ways(left, right)
+        finally:
+            right.set("mtu", 1500)
+        assert fault.refused()
 
 
 @pytest.mark.hermon

@@ -70,6 +70,7 @@ def test_addressing(a, b, version, family, vlan):
         with b.adapter.growth() as grown:
             run_cases(*sides, *EACH_SERVICE)
     assert grown["port1.rx_roce"] > 0
+    assert grown["port1.rx_roce_tagged"] == (grown["port1.rx_roce"] if vlan else 0)
 
 
 def test_the_port_follows_its_interface(a, b):

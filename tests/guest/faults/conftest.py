@@ -9,7 +9,8 @@ from load import Load, prepare_host, restore_host
 from support import lab
 from support.process import run
 from support.rdma import check_traffic
-from sweeps import CommandFault, saboteur
+from support.sabotage import saboteur
+from sweeps import CommandFault
 
 
 @pytest.fixture(autouse=True)
@@ -78,9 +79,9 @@ def fault(a, b, kind):
 
 @pytest.fixture
 def report_points(request, capsys):
-    def report(points):
+    def report(points, least=10):
         with capsys.disabled():
             print(f"\n{request.node.name}: {points} points")
-        assert points >= 10
+        assert points >= least
 
     return report

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Faults that strike at the Nth command, allocation or mapping, and what must hold afterwards."""
 import itertools
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from collections import Counter
+from contextlib import suppress
 
 import pytest
 
@@ -10,9 +10,7 @@ import card
 from card import FAILED, STARTED
 from labkit.testing import eventually
 from support import lab
-from support.process import run
 
-PARAMETERS = Path("/sys/module/sabotage/parameters")
 INTERNAL_ERROR = 1
 EVERY_KIND = [pytest.param(kind, marks=pytest.mark.slow) for kind in ("command", "memory", "dma")]
 
@@ -29,6 +27,15 @@ class CommandFault:
                 self.name = counter.removeprefix("commands.")
                 yield
 
+    def requests(self):
+        return Counter({name.removeprefix("commands."): count
+                        for name, count in self.adapter.counters().items()
+                        if name.startswith("commands.")})
+
+    def count_only(self, name):
+        print(name)
+        self.name = name
+
     def arm(self, nth):
         self.adapter.control("fail-command", self.name, INTERNAL_ERROR, nth - 1)
 
@@ -39,38 +46,6 @@ class CommandFault:
             return False
         self.struck.add(name)
         return True
-
-
-class KernelFault:
-    def targets(self, counters):
-        yield
-
-    def arm(self, nth):
-        (PARAMETERS / "left").write_text(str(nth))
-
-    def has_struck(self):
-        left = int((PARAMETERS / "left").read_text())
-        self.arm(0)
-        return not left
-
-    def requests_by_stack(self):
-        """Since the module was loaded."""
-        listing = Path("/proc/sabotage").read_text()
-        print(listing)
-        return {stack: int(count) for stack, count, *_ in map(str.split, listing.splitlines())}
-
-    def count_only(self, stack):
-        print(f"call stack {stack}")
-        (PARAMETERS / "stack").write_text(stack)
-
-
-@contextmanager
-def saboteur(port, kind):
-    run("insmod", lab.MODULES / "sabotage.ko", f"device={port.pci.name}", f"kind={kind}")
-    try:
-        yield KernelFault()
-    finally:
-        run("rmmod", "sabotage")
 
 
 def holdings(port):
@@ -101,6 +76,15 @@ def sweep(fault, attempt, points=None):
         if not attempt():
             return count
     return len(points)
+
+
+def sweep_ends(fault, attempt, requests):
+    """Most requests come from loops, so each kind fails only at its first and at its last."""
+    points = 0
+    for kind, count in requests.items():
+        fault.count_only(kind)
+        points += sweep(fault, attempt, sorted({1, count}))
+    return points
 
 
 def prober(b, log, fault):

@@ -8,7 +8,7 @@ import card
 from support.net import interface_name
 from support.process import run
 from support.rdma import Port
-from sweeps import EVERY_KIND, Recoveries, holdings, prober, returns_to, sweep
+from sweeps import EVERY_KIND, Recoveries, holdings, prober, returns_to, sweep, sweep_ends
 
 pytestmark = [pytest.mark.hermon, pytest.mark.timeout(3600)]
 
@@ -39,7 +39,22 @@ def test_probe(b, ethernet_port, kernel_log, fault, report_points):
     names = [f"commands.{name}" for name in ("QUERY_PORT", "SET_PORT", "SW2HW_MPT", "CONFIG_DEV")]
     attempt = prober(b, kernel_log, fault)
     report_points(sum(sweep(fault, attempt)
-                      for _ in fault.targets({name: grown.get(name) for name in names})))
+                      for _ in fault.targets({name: grown.get(name) for name in names})), least=5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["memory"])
+def test_probe_allocations(b, ethernet_port, kernel_log, fault, report_points):
+    """Only the call stacks that a probe of two InfiniBand ports lacks."""
+    attempt = prober(b, kernel_log, fault)
+    stacks = []
+    for port2 in "ib", "eth":
+        b.adapter.control("set", "port2", port2)
+        card.bind(b)
+        stacks.append(fault.requests())
+        card.unbind(b)
+    added = {stack: count for stack, count in stacks[1].items() if stack not in stacks[0]}
+    report_points(sweep_ends(fault, attempt, added), least=5)
 
 
 @pytest.mark.parametrize("kind", EVERY_KIND)
@@ -65,10 +80,7 @@ def test_interface(b, ethernet_port, kernel_log, fault, kind, report_points):
     card.bind(b)
     name, recoveries = interface_name(ethernet_port), Recoveries(b, kernel_log, fault)
     shrink()
-    before = holdings(b)
-    with b.adapter.growth() as grown:
-        assert all(succeed(STEPS + UNDO))
+    before, earlier = holdings(b), fault.requests()
+    assert all(succeed(STEPS + UNDO))
     returns_to(b, before)
-    # Nearly all mappings are of receive buffers, and alike.
-    points = [*range(1, 30), *range(30, 400, 37)] if kind == "dma" else None
-    report_points(sum(sweep(fault, attempt, points) for _ in fault.targets(grown)))
+    report_points(sweep_ends(fault, attempt, fault.requests() - earlier))

@@ -9,7 +9,8 @@ import pytest
 
 import card
 from support.rdma import check_traffic, run_kernel_case, start_case
-from sweeps import EVERY_KIND, PARAMETERS, Recoveries, holdings, prober, returns_to, saboteur, sweep
+from support.sabotage import saboteur
+from sweeps import EVERY_KIND, Recoveries, holdings, prober, returns_to, sweep, sweep_ends
 
 pytestmark = [pytest.mark.hermon, pytest.mark.timeout(3600)]
 
@@ -24,17 +25,12 @@ def test_probe_commands(b, kernel_log, fault, report_points):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["memory", "dma"])
 def test_probe_allocations(b, kernel_log, fault, report_points):
-    """Most requests come from loops, so each call stack fails at its first and at its last."""
     attempt = prober(b, kernel_log, fault)
     card.bind(b)
-    stacks = fault.requests_by_stack()
+    stacks = fault.requests()
     card.unbind(b)
-    points = 0
-    for stack, requests in stacks.items():
-        fault.count_only(stack)
-        ends = sorted({1, requests})
-        assert sweep(fault, attempt, ends) == len(ends), "the request did not come again"
-        points += len(ends)
+    points = sweep_ends(fault, attempt, stacks)
+    assert points == sum(min(count, 2) for count in stacks.values()), "a request did not come again"
     report_points(points)
 
 
@@ -123,4 +119,4 @@ def test_no_allocation_above_one_page(a, b, unbound):
         check_traffic(a, b)
         with start_case(b, a, "ring.deepest") as program:
             program.finish()
-        assert int((PARAMETERS / "refused").read_text()) > 10
+        assert fault.refused() > 10

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * A module that makes one of a driver's requests to the kernel fail. Load it with device=ADDRESS
- * and kind=dma, memory or large; then writing N to the parameter "left" fails the Nth request.
+ * and kind=KIND; then writing N to the parameter "left" fails the Nth request.
  * If the parameter "stack" is not 0, only requests from that call stack count.
  *
  *   dma     coherent memory and scatter lists mapped for the device, by anyone
+ *   buffer  single buffers mapped for the device, by anyone
  *   memory  whatever the device's driver calls that allocates
- *   large   every request of both kinds for more than a contiguous page, while N is not 0
+ *   large   every request of dma or memory for more than a contiguous page, while N is not 0
  *
  * /proc/sabotage has a line for each call stack seen since the load: its hash, the number of
  * requests, and the caller.
@@ -14,6 +15,7 @@
  * The kernel's own fault injection cannot fail a DMA mapping, and in a probe it would spend
  * thousands of rounds on the RDMA core's sysfs files.
  */
+#include <linux/dma-mapping.h>
 #include <linux/jhash.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
@@ -55,6 +57,11 @@ static long give_error(void)
 	return -ENOMEM;
 }
 
+static long give_bad_address(void)
+{
+	return DMA_MAPPING_ERROR;
+}
+
 static struct target {
 	/* In 6.12, and in the other kernels. */
 	const char *names[3];
@@ -66,6 +73,7 @@ static struct target {
 } targets[] = {
 	{ { "dma_alloc_attrs" }, "dma", give_null, 1 },
 	{ { "dma_map_sgtable" }, "dma", give_error, NO_SIZE },
+	{ { "dma_map_page_attrs" }, "buffer", give_bad_address, NO_SIZE },
 	{ { "__kmalloc_cache_noprof", "kmalloc_trace" }, "memory", give_null, 2 },
 	{ { "__kmalloc_noprof", "__kmalloc" }, "memory", give_null, 0 },
 	{ { "__kmalloc_large_noprof", "kmalloc_large" }, "memory", give_null, 0 },
@@ -91,6 +99,13 @@ static struct target {
 	{ { "ib_umem_get", "ib_umem_get_attr_or_va" }, "memory", give_error, NO_SIZE },
 	{ { "__ib_alloc_pd" }, "memory", give_error, NO_SIZE },
 	{ { "__ib_create_cq" }, "memory", give_error, NO_SIZE },
+	{ { "alloc_etherdev_mqs" }, "memory", give_null, NO_SIZE },
+	{ { "register_netdevice" }, "memory", give_error, NO_SIZE },
+	{ { "netif_set_real_num_queues" }, "memory", give_error, NO_SIZE },
+	{ { "page_pool_create" }, "memory", give_error, NO_SIZE },
+	{ { "page_pool_alloc_frag" }, "memory", give_null, NO_SIZE },
+	{ { "xdp_rxq_info_reg_mem_model" }, "memory", give_error, NO_SIZE },
+	{ { "napi_build_skb" }, "memory", give_null, NO_SIZE },
 };
 
 static unsigned long caller_of(struct pt_regs *regs)
@@ -141,8 +156,8 @@ static bool must_fail(const struct target *target, struct pt_regs *regs)
 	if (!strcmp(kind, "large"))
 		return left && called_by_driver(regs) &&
 		       regs_get_kernel_argument(regs, target->size) > PAGE_SIZE;
-	if (strcmp(kind, "dma") ? !called_by_driver(regs) :
-				  regs_get_kernel_argument(regs, 0) != (unsigned long)victim)
+	if (strcmp(kind, "memory") ? regs_get_kernel_argument(regs, 0) != (unsigned long)victim :
+				     !called_by_driver(regs))
 		return false;
 	hash = count_request(regs);
 	return left && (!stack || stack == hash) && !--left;

@@ -93,6 +93,7 @@ static void expose_port(struct hca *hca, unsigned int port)
 	counter_expose(hca, &totals->pauses[RECEIVED], "port%u.rx_pauses", port);
 	counter_expose(hca, &totals->pauses[SENT], "port%u.tx_pauses", port);
 	counter_expose(hca, &totals->roce_frames, "port%u.rx_roce", port);
+	counter_expose(hca, &totals->tagged_roce_frames, "port%u.rx_roce_tagged", port);
 	counter_expose(hca, &totals->beacon, "port%u.beacon", port);
 	counter_expose(hca, &totals->magic_packets, "port%u.magic_packets", port);
 }

@@ -92,7 +92,7 @@ struct ethernet_port {
 struct port_totals {
 	u64 drops[DROPS];
 	u64 pauses[2];		/* by enum direction */
-	u64 roce_frames, beacon, wake_on_lan, magic_packets;
+	u64 roce_frames, tagged_roce_frames, beacon, wake_on_lan, magic_packets;
 	u64 module;
 };
 

@@ -211,6 +211,7 @@ void roce_receive(const struct arrival *arrival)
 	p.sender = arrival->sender;
 	p.wire_length = arrival->frame.length + FCS_BYTES;
 	totals_of(arrival->hca, arrival->port)->roce_frames++;
+	totals_of(arrival->hca, arrival->port)->tagged_roce_frames += !!arrival->frame.outer.tag_type;
 	link_deliver(arrival->hca, &p);
 }
 
