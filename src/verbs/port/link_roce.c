@@ -288,6 +288,7 @@ static void prepare(struct hermon_ib_port *port, struct hermon_ib_qp *qp,
 	if (qp->ibqp.qp_type == IB_QPT_RAW_PACKET) {
 		hermon_eth_context(&box->context, port->number);
 		hermon_eth_receive_context(port->ib->hdev, &box->context, false);
+		hw_put(&box->context, QPC_KEEP_FCS, !!(qp->create_flags & IB_QP_CREATE_SCATTER_FCS));
 	} else if (hermon_ib_qp_is_datagram(qp)) {
 		prepare_datagrams(qp, transition);
 	} else {

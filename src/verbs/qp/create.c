@@ -18,9 +18,14 @@ static int check_type(struct hermon_ib *ib, const struct ib_qp_init_attr *init, 
 			allowed_flags |= IB_QP_CREATE_IPOIB_UD_LSO;
 		break;
 	case IB_QPT_RAW_PACKET:
-		if (!user || !hermon_offers_raw_packets(ib))
+		if (!user || !hermon_offers_raw_packets(ib) || init->srq)
 			return -EOPNOTSUPP;
-		return init->create_flags || init->srq ? -EOPNOTSUPP : 0;
+		if (init->rwq_ind_tbl)
+			return init->create_flags ? -EOPNOTSUPP : 0;
+		allowed_flags = IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
+		if (hermon_can(ib->caps, CAN_KEEP_FCS))
+			allowed_flags |= IB_QP_CREATE_SCATTER_FCS;
+		break;
 	case IB_QPT_XRC_INI:
 		/* A kernel request has no way to name the remote SRQ. */
 		if (!user || !hermon_can(ib->caps, CAN_XRC))

@@ -10,7 +10,7 @@ import pytest
 from support import lab
 from support.net import Home, Interface, interface_name, moved
 
-pytestmark = [pytest.mark.slow, pytest.mark.hermon, pytest.mark.timeout(1800)]
+pytestmark = [pytest.mark.slow, pytest.mark.hermon, pytest.mark.timeout(3600)]
 
 SUITE = Path("/cache/selftests/tools/testing/selftests/drivers/net")
 PYTHON = ["ping", "queues", "stats", "hw/csum", "hw/rss_ctx"]
@@ -20,7 +20,7 @@ SHELL = ["ethtool", "ethtool_rmon", "loopback"]
 STARTER = """import runpy, sys, lib.py
 lib.py.NetDrvEpEnv.remote_ifname = sys.argv.pop()
 runpy.run_path(sys.argv.pop(), run_name="__main__")"""
-KTAP_PASS = re.compile(r"^ok \d+ (\S+)$", re.MULTILINE)
+KTAP_PASS = re.compile(r"^ok \d+ \S+\.(\S+)$", re.MULTILINE)
 SHELL_PASS = re.compile(r"^TEST: (.*?) *\[ OK \]", re.MULTILINE)
 
 

@@ -18,7 +18,7 @@ GARBAGE = [
     "work-requests.3-stale-chunk", "work-requests.4-stamp-in-wqe", "work-requests.4-headroom",
     "work-requests.5-crosses-chunk", "work-requests.7-over-stride", "work-requests.9-wqe-changed",
     "work-requests.14-record-ahead", "memory.11-strong-order", "queues.6-wrong-doorbell",
-    "queues.7-cq-doorbell", "queues.18-blueflame", "events.5-eq-doorbell",
+    "queues.6-absent-cq", "queues.7-cq-doorbell", "queues.18-blueflame", "events.5-eq-doorbell",
 ]
 PATHS = ["by_write", "by_wrapped_write", "by_method"]
 RING_VERBS = ["create_cq", "resize_cq", "create_srq", "create_qp"]
@@ -77,7 +77,7 @@ def test_garbage_in_rings_and_doorbells(a, b, stress, say, connections):
     broken = {rule: grown[f"waived.{rule}"] for rule in GARBAGE if grown[f"waived.{rule}"]}
     say(f"{grown['wqes.send']} WQEs run, and these rules broken: {broken}")
     assert grown["wqes.send"] > connections
-    assert broken["queues.6-wrong-doorbell"] > connections
+    assert sum(count for rule, count in broken.items() if "queues.6" in rule) > connections
 
 
 def test_flood_of_completion_events(b, stress):

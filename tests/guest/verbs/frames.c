@@ -81,16 +81,21 @@ int set_raw_state(struct ibv_qp *qp, const struct side *side, enum ibv_qp_state 
 	return ibv_modify_qp(qp, &attr, IBV_QP_STATE | (state == IBV_QPS_INIT ? IBV_QP_PORT : 0));
 }
 
-void raw_open(struct endpoint *ep, struct side *side)
+void raw_open_with(struct endpoint *ep, struct side *side, unsigned int create_flags)
 {
 	endpoint_open(ep, side, (struct options){
 		IBV_QPT_RAW_PACKET, .depth = SLOTS, .inline_bytes = FRAME_BYTES,
-		.buffer_bytes = SEND_OFFSET + SLOT_BYTES,
+		.buffer_bytes = SEND_OFFSET + SLOT_BYTES, .create_flags = create_flags,
 	});
 	for (enum ibv_qp_state state = IBV_QPS_INIT; state <= IBV_QPS_RTS; state++)
 		must(set_raw_state(ep->qp, side, state));
 	for (int slot = 0; slot < SLOTS; slot++)
 		post_recv(ep, slot, slot * SLOT_BYTES, SLOT_BYTES);
+}
+
+void raw_open(struct endpoint *ep, struct side *side)
+{
+	raw_open_with(ep, side, 0);
 }
 
 void raw_send(struct endpoint *ep, const struct frame *frame, size_t length, unsigned int flags)

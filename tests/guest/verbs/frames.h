@@ -39,6 +39,7 @@ struct flow flow_like(const struct frame *frame, const struct side *side, int pa
 struct ibv_flow *add_flow(struct ibv_qp *qp, struct flow flow);
 
 /* In RTS, with a receive posted for each of the SLOTS. */
+void raw_open_with(struct endpoint *ep, struct side *side, unsigned int create_flags);
 void raw_open(struct endpoint *ep, struct side *side);
 void raw_send(struct endpoint *ep, const struct frame *frame, size_t length, unsigned int flags);
 /* Passes over what the kernel sends. The frame stays in its slot until SLOTS more have come. */

@@ -98,6 +98,7 @@
 #define RULE_SRQ_CREDITS		"queues.4-srq-credits"
 #define RULE_RATE			"queues.4-rate"
 #define RULE_WRONG_DOORBELL		"queues.6-wrong-doorbell"
+#define RULE_ABSENT_CQ			"queues.6-absent-cq"
 #define RULE_CQ_DOORBELL		"queues.7-cq-doorbell"
 #define RULE_CQ_NOT_INITIALISED		"queues.10-cq-not-initialised"
 #define RULE_STILL_IN_USE		"queues.16-still-in-use"

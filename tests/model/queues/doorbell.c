@@ -100,7 +100,7 @@ static void ring_cq(struct hca *hca, u32 uar, const u8 *doorbell)
 	hca->queues->stats.cq_doorbells++;
 	if (!cq || get(cq->context, CQC_UAR) != uar) {
 		diag_count(hca, 0, DIAG_BAD_DOORBELLS);
-		queue_violation(hca, RULE_WRONG_DOORBELL,
+		queue_violation(hca, cq ? RULE_WRONG_DOORBELL : RULE_ABSENT_CQ,
 				"UAR %#x rang for CQ %#x, which is not its own",
 				uar, cqn);
 		return;

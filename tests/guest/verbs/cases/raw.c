@@ -71,6 +71,25 @@ static void checksums(const struct test *t)
 	trio_close(&trio);
 }
 
+static void create_flags(const struct test *t)
+{
+	struct frame frame = make_frame(FRAME_BYTES, PORT);
+	size_t extra = t->variant & IBV_QP_CREATE_SCATTER_FCS ? ETH_FCS_LEN : 0;
+	struct endpoint tx, rx;
+	struct ibv_flow *flow;
+	struct ibv_wc wc;
+
+	raw_open(&tx, t->a);
+	raw_open_with(&rx, t->b, t->variant);
+	flow = add_flow(rx.qp, flow_like(&frame, t->b, BY_MAC));
+	raw_send(&tx, &frame, FRAME_BYTES, 0);
+	check_bytes(raw_receive(&rx, &wc), &frame, FRAME_BYTES);
+	check_eq(wc.byte_len, FRAME_BYTES + extra);
+	must(ibv_destroy_flow(flow));
+	endpoint_close(&tx);
+	endpoint_close(&rx);
+}
+
 /* The narrower flow is also the more urgent. */
 static void priorities(const struct test *t)
 {
@@ -218,6 +237,11 @@ const struct test_case raw_cases[] = {
 	{ "lengths", lengths, .tags = NEEDS_FLOWS " sample" },
 	{ "inline", lengths, .variant = IBV_SEND_INLINE, .tags = NEEDS_FLOWS },
 	{ "checksums", checksums, .tags = NEEDS_FLOWS },
+	{ "block_loopback", create_flags, .variant = IBV_QP_CREATE_BLOCK_SELF_MCAST_LB,
+	  .tags = NEEDS_FLOWS },
+	/* mlx4 keeps the FCS only on a work queue. */
+	{ "kept_fcs", create_flags, .variant = IBV_QP_CREATE_SCATTER_FCS,
+	  .tags = NEEDS_FLOWS " hermon" },
 	{ "by_address", priorities, .variant = BY_ADDRESS, .tags = NEEDS_FLOWS },
 	{ "by_port", priorities, .variant = BY_PORT, .tags = NEEDS_FLOWS },
 	{ "source_and_type", source_and_type, .tags = NEEDS_FLOWS " hermon" },
