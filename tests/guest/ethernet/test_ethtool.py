@@ -67,8 +67,10 @@ def test_old_settings_stay_if_the_new_cannot_be_had(left, right, command, skip):
 
 
 def test_coalescing(left, right):
-    with left.changed("-C", "adaptive-rx off rx-usecs 5000 rx-frames 1000",
-                      "adaptive-rx on rx-usecs 16 rx-frames 44"):
+    """An interrupt for either direction polls both."""
+    slow = "rx-usecs 5000 rx-frames 1000 tx-usecs 5000 tx-frames 1000"
+    usual = "rx-usecs 16 rx-frames 44 tx-usecs 16 tx-frames 16"
+    with left.changed("-C", f"adaptive-rx off {slow}", f"adaptive-rx on {usual}"):
         assert left.ask("-c")["rx-usecs"] == 5000
         times = left.host.run("ping", "-q", "-c", 3, "-i", 0.02, right.ipv4)
         assert float(times.split(" = ")[1].split("/")[0]) >= 5
@@ -167,5 +169,5 @@ def test_port_counters_wrap(right):
 
     before = errors()
     for step in 1, 2, 3:
-        right.port.adapter.control("count", 1, "STAT_BAD_FCS", 2**31)
+        right.port.adapter.control("count", 1, "bad_fcs", 2**31)
         assert errors() - before == step * 2**31

@@ -8,7 +8,7 @@ import pytest
 from labkit.testing import eventually
 from support.net import BROADCAST, check_both_ways, check_programs_too, frame, ping, transfer
 
-OFFLOADS = ["tso", "tx", "rx", "sg", "gro", "rxhash"]
+OFFLOADS = [pytest.param("tso", marks=pytest.mark.needs("segmentation")), "tx", "rx", "sg", "gro", "rxhash"]
 
 
 @pytest.mark.smoke
@@ -54,6 +54,7 @@ def test_largest_packet(left, right, mtu):
             interface.set("mtu", 1500)
 
 
+@pytest.mark.needs("loopback")
 def test_loopback(left, right):
     looped, sent = frame(BROADCAST, b"looped"), frame(BROADCAST, b"sent")
     with left.frames() as near, right.frames() as far:
