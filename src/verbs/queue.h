@@ -116,18 +116,17 @@ struct hermon_ib_qp {
 	u16 uar;
 	/* RoCE v2's source port, from RTR on. */
 	u16 udp_port;
-	bool is_twin;
 	u8 create_flags;
-	bool signal_all;
+	bool is_twin:1, signal_all:1;
 	/* The adapter may write small messages into the receive ring. */
-	bool inline_scatter;
+	bool inline_scatter:1;
 	u8 state;	/* enum ib_qp_state */
 	u8 alternate;	/* enum hermon_alternate */
 	u8 port, sl;
 	u8 access;
-	bool responds;
+	bool responds:1;
 	/* It has been through RTR, before which the adapter knows no port. */
-	bool has_path;
+	bool has_path:1;
 };
 
 /* A receive queue of Ethernet frames. To the adapter it is a QP. */
