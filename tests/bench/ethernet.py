@@ -28,6 +28,9 @@ def mean(work, count, *words, per=1):
 def main():
     ends = [Interface(Home(index + 1), interface_name(Port(index))) for index in (0, 1)]
     load.prepare_host()
+    # With one CPU mlx4 has no RSS QP. The model's hash is then junk, which would defeat GRO.
+    for end in ends:
+        run("ethtool", "-K", end.name, "rxhash", "off")
     before = kernel_memory()
     for end in ends:
         end.set("up")
