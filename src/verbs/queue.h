@@ -116,15 +116,14 @@ struct hermon_ib_qp {
 	u16 uar;
 	/* RoCE v2's source port, from RTR on. */
 	u16 udp_port;
-	u8 create_flags;
-	bool is_twin:1, signal_all:1;
-	/* The adapter may write small messages into the receive ring. */
-	bool inline_scatter:1;
+	u16 create_flags;
 	u8 state;	/* enum ib_qp_state */
 	u8 alternate;	/* enum hermon_alternate */
 	u8 port, sl;
 	u8 access;
-	bool responds:1;
+	bool is_twin:1, signal_all:1, responds:1;
+	/* The adapter may write small messages into the receive ring. */
+	bool inline_scatter:1;
 	/* It has been through RTR, before which the adapter knows no port. */
 	bool has_path:1;
 };

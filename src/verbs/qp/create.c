@@ -16,6 +16,9 @@ static int check_type(struct hermon_ib *ib, const struct ib_qp_init_attr *init, 
 		allowed_flags = IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
 		if (!user && hermon_can_segment(ib->hdev))
 			allowed_flags |= IB_QP_CREATE_IPOIB_UD_LSO;
+		/* IPoIB sets this if the device has flows, though only an Ethernet port has them. */
+		if (!user)
+			allowed_flags |= IB_QP_CREATE_NETIF_QP;
 		break;
 	case IB_QPT_RAW_PACKET:
 		if (!user || !hermon_offers_raw_packets(ib) || init->srq)

@@ -9,7 +9,7 @@ from labkit.testing import eventually, expect
 from support import lab
 from support.net import arrives, check_both_ways, check_programs_too, interface_name, moved, ping
 from support.process import ask, run
-from support.rdma import Port, check_traffic
+from support.rdma import Port, check_traffic, run_cases
 
 
 def become(first, second=None):
@@ -155,14 +155,21 @@ def test_a_bond_whose_cable_is_cut(a, hosts, variant):
 
 
 @pytest.mark.hermon
-def test_both_protocols_through_a_firmware_death(hosts, variant):
+def test_both_protocols_through_a_firmware_death(hosts, variant, ipoib):
+    def check_infiniband():
+        check_traffic(a, b)
+        run_cases(a, b, "multicast.members_come_and_go", "multicast.many_groups")
+        with linked(hosts, 1, network=1) as link:
+            check_both_ways(*link)
+
     variant("port2=eth")
     run("lab-sm", "start")
     a, b = Port(0), Port(1)
     with linked(hosts, 2) as (left, right):
+        check_infiniband()
         b.adapter.control("fatal")
         right.await_carrier(False)
         right.await_carrier()
         check_both_ways(left, right)
         run("lab-sm", "restart")
-        check_traffic(a, b)
+        check_infiniband()
