@@ -10,6 +10,8 @@ from support.cards import CARDS
 from support.net import check_both_ways, ping
 from support.process import fields
 
+# Without these words, Debian 13's ethtool -X sets a byte that Linux 6.1 refuses.
+NO_TRANSFORM = "xfrm", "none"
 CHANGES = {
     "small_rings": ("-G", "rx 256 tx 128", "rx 1024 tx 1024"),
     "large_rings": ("-G", "rx 8192 tx 8192", "rx 1024 tx 1024"),
@@ -78,7 +80,7 @@ def test_coalescing(left, right):
 
 def test_rss_key(left, right):
     key = os.urandom(40)
-    left.ethtool("-X", "hkey", key.hex(":"))
+    left.ethtool("-X", "hkey", key.hex(":"), *NO_TRANSFORM)
     assert key.hex(":") in left.ethtool("-x")
     left.await_carrier()
     check_both_ways(left, right)
@@ -86,7 +88,8 @@ def test_rss_key(left, right):
 
 def test_uneven_rss_table_is_refused(left):
     with left.changed("-L", "rx 4", "rx 1"), left.host.entered():
-        expect(1, "ethtool", "-X", left, "weight", 1, 3)
+        left.ethtool("-X", "default", *NO_TRANSFORM)
+        expect(1, "ethtool", "-X", left, "weight", 1, 3, *NO_TRANSFORM)
 
 
 def test_pause(left):

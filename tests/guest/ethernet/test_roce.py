@@ -42,8 +42,8 @@ def with_gid(interface, address, version):
     return f"{interface.port}:{eventually(lambda: list(filter(is_it, range(16))), 'the GID')[0]}"
 
 
-def link_local(interface):
-    return ip_address(interface.port.read("gids/0"))
+def link_local(port):
+    return ip_address(port.read("gids/0"))
 
 
 @pytest.mark.parametrize("vlan", [0, 7], ids=["untagged", "vlan"])
@@ -56,17 +56,21 @@ def test_addressing(a, b, version, family, vlan):
         for number, port in enumerate((a, b), start=1):
             end = Interface(Home(number), interface_name(port))
             if vlan:
+                # For a datagram's tag, libibverbs asks the first interface with the source address.
+                shared = f"{link_local(port)}/64", "dev", end
+                run("ip", "address", "delete", *shared)
+                stack.callback(run, "ip", "address", "add", *shared, "nodad")
                 end = stack.enter_context(end.host.link(f"vlan{number}", "link", end, "type",
                                                         "vlan", "id", vlan))
             end.port = port
             ends.append(end.number(0))
             stack.callback(run, "ip", "address", "flush", "dev", end, "scope", "global")
         for near, far in ends, ends[::-1]:
-            for address in far.ipv4, link_local(far):
+            for address in far.ipv4, link_local(far.port):
                 run("ip", "neighbour", "replace", address, "lladdr", far.mac, "dev", near)
             stack.callback(run, "ip", "neighbour", "flush", "dev", near, "nud", "permanent")
         sides = [with_gid(end, ip_address(f"::ffff:{end.ipv4}") if family == "ipv4"
-                          else link_local(end), version) for end in ends]
+                          else link_local(end.port), version) for end in ends]
         with b.adapter.growth() as grown:
             run_cases(*sides, *EACH_SERVICE)
     assert grown["port1.rx_roce"] > 0

@@ -101,6 +101,8 @@ struct verb {
 	size_t driver_bytes, driver_answer_bytes;
 	/* The start of the driver's answer that means something. */
 	size_t meaningful_bytes;
+	/* If there is more after that: the whole answer, with the bits that may be set there. */
+	const void *later_bits;
 	enum kind makes;
 	/* A valid call may be refused, or every call must be. */
 	bool may_fail, forbidden;

@@ -57,6 +57,11 @@ static void build_ah(struct call *call)
 
 static const struct field port_fields[] = { FIELD(core.query_port.port_num), {} };
 
+static const struct mlx4_uverbs_ex_query_device_resp ethernet_caps = {
+	.rss_caps = { MLX4_IB_RX_HASH_INNER | UINT8_MAX, MLX4_IB_RX_HASH_FUNC_TOEPLITZ },
+	.tso_caps = { 0xffffff, 1 << IBV_QPT_RAW_PACKET },
+};
+
 const struct verb device_verbs[] = {
 	{
 		"get_context", PLAIN(GET_CONTEXT), SIZES(get_context, get_context_resp),
@@ -68,7 +73,7 @@ const struct verb device_verbs[] = {
 		SIZES(ex_query_device, ex_query_device_resp),
 		.driver_answer_bytes = sizeof(struct mlx4_uverbs_ex_query_device_resp),
 		.meaningful_bytes = offsetof(struct mlx4_uverbs_ex_query_device_resp, reserved),
-		.judge = judge_framing,
+		.later_bits = &ethernet_caps, .judge = judge_framing,
 	}, {
 		"query_port", PLAIN(QUERY_PORT), SIZES(query_port, query_port_resp),
 		.build = build_query_port, .judge = judge_query_port, .fields = port_fields,

@@ -166,11 +166,16 @@ static void check_no_stray_bytes(const struct call *call)
 	else
 		end = call->answer_room;
 	for (; at + sizeof(word) <= end; at += sizeof(word)) {
-		bool meaningful = at - verb->answer_bytes < verb->meaningful_bytes;
+		size_t offset = at - verb->answer_bytes;
+		uint32_t allowed = 0;
 
+		if (offset < verb->meaningful_bytes)
+			allowed = NUMBER_LIMIT - 1;
+		else if (verb->later_bits && offset < verb->driver_answer_bytes)
+			memcpy(&allowed, (const uint8_t *)verb->later_bits + offset, sizeof(allowed));
 		memcpy(&word, bytes + at, sizeof(word));
-		if (word != UNTOUCHED * 0x01010101U && word >= (meaningful ? NUMBER_LIMIT : 1))
-			fail("the driver's answer has %#x at %zu", word, at - verb->answer_bytes);
+		if (word != UNTOUCHED * 0x01010101U && word & ~allowed)
+			fail("the driver's answer has %#x at %zu", word, offset);
 	}
 }
 
