@@ -11,7 +11,7 @@
 
 /*
  * While it closes a port, mlx4_en arms a CQ from its EQ's loop without polling it. On a card,
- * that loop ends because an event takes time.
+ * that loop ends because an event takes time. Other CQs stay prompt, so that they can flood an EQ.
  */
 #define PROMPT_ARMINGS	8
 #define EVENT_LATENCY	(200 * USEC)
@@ -91,7 +91,7 @@ void cq_arm(struct hca *hca, struct cq *cq, const u8 *doorbell)
 		return;
 	cq->idle_armings = consumer == cq->armed_consumer ? cq->idle_armings + 1 : 0;
 	cq->armed_consumer = consumer;
-	if (cq->idle_armings <= PROMPT_ARMINGS)
+	if (!cq->served_raw_qp || cq->idle_armings <= PROMPT_ARMINGS)
 		notify(hca, cq, pending);
 	else if (!timer_pending(&cq->moderation))
 		timer_start(hca, &cq->moderation, EVENT_LATENCY, moderation_expired);
@@ -217,12 +217,14 @@ void cqe_set_error(struct qp *qp, u8 *cqe, enum cqe_syndrome syndrome)
 	counters_error_cqe(qp, syndrome, get(cqe, CQE_IS_SEND));
 }
 
-void cq_hold(struct hca *hca, u32 cqn, int change)
+void cq_hold(struct hca *hca, u32 cqn, int change, bool for_raw_qp)
 {
 	struct cq *cq = object_find(hca, KIND_CQ, cqn);
 
-	if (cq && (change > 0 || cq->users))
-		cq->users += change;
+	if (!cq || (change < 0 && !cq->users))
+		return;
+	cq->users += change;
+	cq->served_raw_qp |= for_raw_qp;
 }
 
 /* Makes every entry read as old to software that expects CQE number first next. */

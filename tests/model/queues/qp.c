@@ -155,8 +155,8 @@ static void hold_queues(struct qp *qp, int change)
 {
 	struct srq *srq = object_find(qp->hca, KIND_SRQ, qpc(qp, QPC_SRQN));
 
-	cq_hold(qp->hca, qpc(qp, QPC_SEND_CQ), change);
-	cq_hold(qp->hca, qpc(qp, QPC_RECEIVE_CQ), change);
+	cq_hold(qp->hca, qpc(qp, QPC_SEND_CQ), change, qp->raw);
+	cq_hold(qp->hca, qpc(qp, QPC_RECEIVE_CQ), change, qp->raw);
 	if (qpc(qp, QPC_USES_SRQ) && srq && (change > 0 || srq->users))
 		srq->users += change;
 }

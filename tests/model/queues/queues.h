@@ -62,7 +62,7 @@ struct cq {
 	u8 armed_sequence, fired_sequence;
 	u32 armed_consumer;
 	u32 idle_armings;	/* in a row, with nothing consumed between them */
-	bool any_solicited;
+	bool any_solicited, served_raw_qp;
 	struct timer moderation;
 };
 
@@ -436,7 +436,7 @@ void cqe_set_error(struct qp *qp, u8 *cqe, enum cqe_syndrome syndrome);
 void cq_complete(struct qp *qp, u32 cqn, u8 *cqe, bool solicited);
 void cq_arm(struct hca *hca, struct cq *cq, const u8 *doorbell);
 void cq_check_eq_unused(struct hca *hca, u32 eqn);
-void cq_hold(struct hca *hca, u32 cqn, int change);
+void cq_hold(struct hca *hca, u32 cqn, int change, bool for_raw_qp);
 
 /* srq.c */
 bool srq_take(struct hca *hca, struct srq *srq, struct receive_wqe *wqe);

@@ -122,7 +122,7 @@ static enum status srq_sw2hw(struct hca *hca, struct command *command)
 		g_free(srq);
 		return status;
 	}
-	cq_hold(hca, get(srq->context, SRQC_CQ), 1);
+	cq_hold(hca, get(srq->context, SRQC_CQ), 1, false);
 	object_add(&srq->object);
 	return STATUS_OK;
 }
@@ -137,7 +137,7 @@ static enum status srq_hw2sw(struct hca *hca, struct command *command)
 		queue_violation(hca, RULE_STILL_IN_USE, "a QP still receives from SRQ %#x",
 				command->in_modifier);
 	object_check_reachable(&srq->object, get(srq->context, SRQC_RECORD));
-	cq_hold(hca, get(srq->context, SRQC_CQ), -1);
+	cq_hold(hca, get(srq->context, SRQC_CQ), -1, false);
 	put(srq->context, SRQC_STATE, SRQ_SOFTWARE);
 	object_output(hca, command, srq->context, SRQC_SIZE);
 	object_remove(&srq->object);

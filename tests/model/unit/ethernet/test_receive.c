@@ -47,6 +47,20 @@ NET_TEST(a_tag_is_reported_whether_or_not_it_is_stripped)
 	assert_int_equal(get(cqe, ENTRY_TAG), 0xa005);
 }
 
+NET_TEST(arming_in_a_loop_without_polling_does_not_keep_the_eq_full)
+{
+	struct qp *y = make_receiver();
+	unsigned int events = 0;
+
+	arrive(b, plain_frame(MAC_B, 0x1234, 100));
+	do
+		arm_cq(y->cq, ARM_ANY, (events + 1) % 4);
+	while (count_completion_events(b) > events && ++events < 16);
+	assert_in_range(events, 1, 15);
+	advance(MS);
+	assert_int_equal(count_completion_events(b), events + 1);
+}
+
 NET_TEST(invalid_fields_of_a_frames_cqe_hold_junk)
 {
 	static const u32 fields[] = { ENTRY_TAG, ENTRY_HASH, CQE_CHECKSUM };

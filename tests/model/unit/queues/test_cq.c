@@ -120,18 +120,14 @@ LINKED_TEST(an_arming_fires_once_and_a_stale_one_never)
 	assert_int_equal(count_completion_events(a), 2);
 }
 
-LINKED_TEST(arming_in_a_loop_without_polling_does_not_keep_the_eq_full)
+LINKED_TEST(arming_in_a_loop_without_polling_floods_the_eq)
 {
 	struct qp *qp = qp_on(make_cq(a, 4));
-	unsigned int events = 0;
 
 	complete(qp, 1);
-	do
-		arm_cq(qp->cq, ARM_ANY, (events + 1) % 4);
-	while (count_completion_events(a) > events && ++events < 16);
-	assert_in_range(events, 1, 15);
-	advance(MS);
-	assert_int_equal(count_completion_events(a), events + 1);
+	for (unsigned int i = 1; i <= 16; i++)
+		arm_cq(qp->cq, ARM_ANY, i % 4);
+	assert_int_equal(count_completion_events(a), 16);
 }
 
 LINKED_TEST(a_solicited_arming_waits_for_a_solicited_message)
