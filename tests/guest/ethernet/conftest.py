@@ -2,12 +2,17 @@
 """Port 1 of both adapters is Ethernet: see scripts/vm --model port1=eth."""
 import pytest
 
+from support import lab
 from support.net import Host, moved, ping
 
 
 @pytest.fixture(scope="module")
 def hosts():
     with Host("left", 1) as left, Host("right", 2) as right:
+        # Linux 6.12 sleeps under a spin lock if it opens or closes VXLAN's socket beside any device
+        # that offloads VXLAN. This one is open before the interface comes, and until it has gone.
+        for host in (left, right) if lab.KERNEL == "debug" else ():
+            host.run("ip", "link", "add", "keeper", "up", "type", "vxlan", "id", 1, "dstport", 4789)
         yield left, right
 
 

@@ -161,4 +161,12 @@ void perform_valid(struct call *call);
 void perform_spoilt(struct call *call);
 void report_tallies(void);
 
+/* RoCE has none of these. */
+#define MIGRATION_ATTRIBUTES (IBV_QP_ALT_PATH | IBV_QP_PATH_MIG_STATE)
+
+static inline bool is_roce(void)
+{
+	return device.port_attr.link_layer == IBV_LINK_LAYER_ETHERNET;
+}
+
 #endif

@@ -9,7 +9,6 @@
 #define RESPONDER_ATTRIBUTES (IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER)
 #define REQUESTER_ATTRIBUTES (IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | \
 			      IBV_QP_MAX_QP_RD_ATOMIC)
-#define MIGRATION_ATTRIBUTES (IBV_QP_ALT_PATH | IBV_QP_PATH_MIG_STATE)
 #define ACCESS_ATTRIBUTES (IBV_QP_QKEY | IBV_QP_ACCESS_FLAGS)
 #define AT_INIT (IBV_QP_PKEY_INDEX | IBV_QP_PORT | ACCESS_ATTRIBUTES)
 #define AT_RTS (IBV_QP_CUR_STATE | ACCESS_ATTRIBUTES | MIGRATION_ATTRIBUTES | IBV_QP_MIN_RNR_TIMER)
@@ -48,7 +47,8 @@ static uint32_t attributes_of(uint32_t type, enum ibv_qp_state from)
 
 	if (type == IBV_QPT_UD)
 		return ~(reliable | PATH_ATTRIBUTES | MIGRATION_ATTRIBUTES | IBV_QP_ACCESS_FLAGS);
-	return ~(IBV_QP_QKEY | (type == IBV_QPT_UC ? reliable : 0));
+	return ~(IBV_QP_QKEY | (type == IBV_QPT_UC ? reliable : 0) |
+		 (is_roce() ? MIGRATION_ATTRIBUTES : 0));
 }
 
 static void build_query_qp(struct call *call)
@@ -111,9 +111,12 @@ static const struct transition *any_transition(enum ibv_qp_state from)
 
 static struct ib_uverbs_qp_dest valid_path(uint8_t port)
 {
-	return (struct ib_uverbs_qp_dest){
-		.dlid = device.port_attr.lid, .port_num = port, .is_global = one_in(2),
+	struct ib_uverbs_qp_dest path = {
+		.dlid = device.port_attr.lid, .port_num = port, .is_global = is_roce() || one_in(2),
 	};
+
+	memcpy(path.dgid, &device.gid, sizeof(path.dgid));
+	return path;
 }
 
 /* No request is ever posted, so the peer need not exist. */

@@ -69,6 +69,8 @@ static struct call call_that_uses(const struct verb *verb, const struct field *f
 {
 	struct call call = valid_call(verb);
 
+	if (is_roce() && field->attribute & MIGRATION_ATTRIBUTES)
+		call.core.modify.attr_mask |= field->attribute;
 	while (field->attribute && !(call.core.modify.attr_mask & field->attribute)) {
 		perform_valid(&call);
 		call = valid_call(verb);
