@@ -8,7 +8,8 @@ import pytest
 from labkit.testing import eventually
 from support.net import BROADCAST, check_both_ways, check_programs_too, frame, ping, transfer
 
-OFFLOADS = [pytest.param("tso", marks=pytest.mark.needs("segmentation")), "tx", "rx", "sg", "gro", "rxhash"]
+OFFLOADS = [pytest.param("tso", marks=pytest.mark.needs("segmentation")),
+            "tx", "rx", "sg", "gro", "rxhash"]
 
 
 @pytest.mark.smoke
