@@ -120,7 +120,7 @@ ETHERNET_COMBINATIONS = [
     Combination(FULL, "mlx4-cx2", "mlx4", "cx2", "latest", "smoke", "--iommu"),
     Combination(FULL, "mlx4-cx3-early", "mlx4", "cx3-early", "6.12", "smoke"),
 ]
-ETHERNET_MINUTES = {"quick": 6, "smoke": 1}
+ETHERNET_MINUTES = {"quick": 5.5, "smoke": 0.6}
 
 # Beside the guests
 
@@ -183,7 +183,7 @@ for driver in "hermon", "mlx4":
                 f"tests/guest/ethernet --ignore={SELFTESTS}", f"{machine} {ethernet(driver)}")
     guest_tests(FULL, f"ethernet/{driver}-virtio", 1.5, "quick", "tests/guest/foreign",
                 f"{machine} {ETHERNET} --virtio-peer 1")
-guest_tests(FULL, "ethernet/suites", 20, "slow", f"{SELFTESTS} tests/guest/clients/test_pyverbs.py",
+guest_tests(FULL, "ethernet/suites", 15, "slow", f"{SELFTESTS} tests/guest/clients/test_pyverbs.py",
             f"--card cx3pro {ETHERNET} {MLX4_RULES}")
 for drivers in "hermon", "mlx4", "hermon,mlx4":
     guest_tests(FULL, f"ethernet/clients-{drivers.replace(',', '-')}", 3, "quick", PAIR,
@@ -219,6 +219,9 @@ for kernel in "6.1", "latest":
 guest_tests(FULL, "guest/hermon-hotplug", 1.6, "slow",
             f"{FAULTS}/test_fatal.py::test_surprise_removal "
             f"{FAULTS}/test_fatal.py::test_reset_fails", "--iommu")
+# debug/faults/fatal runs this with only one InfiniBand port.
+guest_tests(FULL, "guest/hermon-addresses", 1, "slow",
+            f"{FAULTS}/test_recovery.py::test_ipoib_addresses_last")
 # The debug kernel runs these too, but its slowness could hide a missing wait.
 guest_tests(FULL, "guest/hermon-firmware", 2, "slow", f"{FAULTS}/test_firmware.py", "--iommu")
 guest_tests(FULL, "guest/mlx4-firmware", 1.5, "slow",
@@ -241,16 +244,16 @@ host_tests(FULL, GUEST, "debug/power", 6, "tests/power", cache="kernel-debug")
 guest_tests(FULL, "debug/swiotlb", 2, "slow", f"{FAULTS}/test_disturbances.py::test_bounce_buffers",
             f"{DEBUG_KERNEL} --append swiotlb=force --model port2=eth")
 debug_tests("guest/hermon-debug", 19, "quick", "tests/guest", "--parallel --card cx3pro")
-debug_tests("debug/ethernet", 25, "quick", "tests/guest", f"--parallel --card cx3pro {ETHERNET}")
+debug_tests("debug/ethernet", 21, "quick", "tests/guest", f"--parallel --card cx3pro {ETHERNET}")
 debug_tests("debug/races", 8, "slow", f"{STRESS}/test_races.py {STRESS}/test_untrusted.py",
             "--parallel")
-debug_tests("debug/untrusted-ethernet", 4, "slow", f"{STRESS}/test_untrusted.py",
+debug_tests("debug/untrusted-ethernet", 7, "slow", f"{STRESS}/test_untrusted.py",
             f"--parallel --card cx3pro {ETHERNET}")
 debug_tests("debug/reloads", 5, "slow", f"{STRESS}/test_reload_races.py", "--parallel")
 FATAL = [f"{FAULTS}/test_{name}.py" for name in ("fatal", "recovery", "disturbances")]
 FIRMWARE = [f"{FAULTS}/test_{name}.py" for name in ("firmware", "firmware_eqs", "fallbacks")]
 SWEEPS = [f"{FAULTS}/test_{name}.py" for name in ("sweeps", "ethernet_sweeps")]
-debug_tests("debug/faults/fatal", 12, "slow", " ".join(FATAL), "--parallel --model port2=eth")
+debug_tests("debug/faults/fatal", 16, "slow", " ".join(FATAL), "--parallel --model port2=eth")
 debug_tests("debug/faults/firmware", 13, "slow", " ".join(FIRMWARE), "--parallel")
 debug_tests("debug/faults/others", 11, "slow",
             " --ignore=".join([FAULTS, *FATAL, *FIRMWARE, *SWEEPS]), "--parallel")
@@ -260,5 +263,5 @@ for part, minutes, words in (("probe-commands", 15, "test_probe_commands"),
                              ("verbs", 11, "not test_probe")):
     debug_tests(f"debug/sweeps/{part}", minutes, "slow", f"{FAULTS}/test_sweeps.py -k '{words}'",
                 "--icount")
-debug_tests("debug/sweeps/ethernet", 15, "slow", f"{FAULTS}/test_ethernet_sweeps.py", "--icount")
+debug_tests("debug/sweeps/ethernet", 10, "slow", f"{FAULTS}/test_ethernet_sweeps.py", "--icount")
 job(FULL, GUEST, "debug/coverage", 0.5, CHECK, "tests/coverage/report", cache="kernel-debug")

@@ -178,10 +178,14 @@ def guids(port):
 
 
 def addresses_with_a_child(port):
-    eventually(lambda: len(list(port.pci.glob("net/*"))) == 2, "both interfaces", TIMEOUT)
-    min(port.pci.glob("net/*")).joinpath("create_child").write_text("0x8001")
+    def parents():
+        return list(port.pci.glob("net/*/create_child"))
+
+    count = 1 if "port2=eth" in lab.MODEL else 2
+    eventually(lambda: len(parents()) == count, "each port's interface", TIMEOUT)
+    min(parents()).write_text("0x8001")
     addresses = ipoib_addresses(port)
-    assert len(addresses) == 3
+    assert len(addresses) == count + 1
     return addresses
 
 
