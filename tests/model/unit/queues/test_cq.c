@@ -160,7 +160,7 @@ LINKED_TEST(a_cq_doorbell_may_come_in_halves_but_not_torn)
 	complete(qp, 1);
 	put(doorbell, CQ_DOORBELL_SEQUENCE, 1);
 	put(doorbell, CQ_DOORBELL_COMMAND, ARM_ANY);
-	put(doorbell, CQ_DOORBELL_CQN, qp->cq->number + 1);
+	put(doorbell, CQ_DOORBELL_CQN, a->next_number);
 	write_uar(a, UAR, UAR_CQ, doorbell, 8);
 	expect_violation("queues.6-absent-cq");
 	put(doorbell, CQ_DOORBELL_CQN, qp->cq->number);
