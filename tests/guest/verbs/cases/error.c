@@ -3,6 +3,7 @@
 #include "cases.h"
 
 #define LENGTH 256
+#define AV_PORT_MASK 3
 
 enum mistake { WRONG_TAG, PAST_THE_END, NO_RIGHT, OTHER_PD, DEREGISTERED };
 
@@ -209,15 +210,16 @@ static void retries_exhausted(const struct test *t)
 /* User space builds its own address vectors, so only the adapter can confine it to a port. */
 static void address_of_other_port(const struct test *t)
 {
-	struct ibv_ah_attr path;
 	struct request request;
 	struct pair p;
+	uint8_t *port;
 
 	pair_open(&p, t->a, t->b, (struct options){ IBV_QPT_UD });
-	path = path_to(&p.tx, t->b);
-	path.port_num = t->a->port == 1 ? 2 : 1;
-	must(ibv_destroy_ah(p.tx.ah));
-	p.tx.ah = made(ibv_create_ah(t->a->pd, &path));
+	check_delivery(&p.tx);
+	/* The provider keeps the vector after its handle. The first byte has the port. */
+	port = (uint8_t *)(p.tx.ah + 1);
+	check_eq(*port & AV_PORT_MASK, t->a->port);
+	*port ^= AV_PORT_MASK;
 	prepare(&request, &p.tx, IBV_WR_SEND, LENGTH);
 	post(&p.tx, &request.wr);
 	check(next_wc(p.tx.send_cq).status != IBV_WC_SUCCESS);
