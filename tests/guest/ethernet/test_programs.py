@@ -88,12 +88,15 @@ def xdp_bench(link, *words):
 
 
 def test_xdp_bench_drops(link, left, right, bpffs):
+    def dropped():
+        return sum(right.queue_counts("rx", "xdp_drop"))
+
     with right.frames() as into, left.frames() as out:
         with xdp_bench(link, "drop", right) as totals:
-            before = sum(right.queue_counts("rx"))
+            before = dropped()
             for _ in range(FRAMES):
                 out.send(frame(right.mac, b"dropped"))
-            eventually(lambda: sum(right.queue_counts("rx")) >= before + FRAMES, "the frames")
+            eventually(lambda: dropped() >= before + FRAMES, "the frames")
         for interface in link:
             interface.await_carrier()
         out.send(frame(right.mac, b"passed"))

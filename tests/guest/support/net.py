@@ -126,11 +126,11 @@ class Interface:
         made.bind((self.name, TEST_TYPE))
         return made
 
-    def queue_counts(self, direction):
-        """The packets of each queue. Both drivers name these counters alike."""
+    def queue_counts(self, direction, counter="packets"):
+        """One count for each queue. Both drivers name these counters alike."""
         pairs = (line.strip().split(": ") for line in self.ethtool("-S").splitlines()[1:])
         return [int(value) for name, value in pairs
-                if name.removeprefix(direction).removesuffix("_packets").isdigit()]
+                if name.removeprefix(direction).removesuffix(f"_{counter}").isdigit()]
 
 
 def interface_name(port):
