@@ -194,9 +194,17 @@ static int configure(struct hermon_port *port)
 	return err;
 }
 
+static void stop(struct hermon_port *port)
+{
+	cancel_delayed_work_sync(&port->eth->link_work);
+	kvfree(port->eth);
+	port->eth = NULL;
+}
+
 static int start(struct hermon_port *port)
 {
 	struct hermon_eth_port *eth = kvzalloc(sizeof(*eth), GFP_KERNEL);
+	int err;
 
 	if (!eth)
 		return -ENOMEM;
@@ -205,14 +213,11 @@ static int start(struct hermon_port *port)
 	INIT_DELAYED_WORK(&eth->link_work, follow_link);
 	hash_init(eth->rx.addresses);
 	port->eth = eth;
-	return 0;
-}
-
-static void stop(struct hermon_port *port)
-{
-	cancel_delayed_work_sync(&port->eth->link_work);
-	kvfree(port->eth);
-	port->eth = NULL;
+	/* A datagram QP names this entry, even if the interface has never been up. */
+	err = hermon_eth_set_own_mac(port, port->mac);
+	if (err)
+		stop(port);
+	return err;
 }
 
 /* The firmware's management agent lives on, and may report changes that mean nothing here. */

@@ -46,7 +46,7 @@ struct hermon_ib_qp;
 /* What differs between types of link. Most are the verbs of the same names. */
 struct hermon_link {
 	enum rdma_link_layer layer;
-	bool raw_packets;
+	bool raw_packets, has_lids;
 	void (*init)(struct hermon_ib_port *port);
 	void (*get_immutable)(struct hermon_ib_port *port, struct ib_port_immutable *immutable);
 	int (*query_port)(struct hermon_ib_port *port, struct ib_port_attr *attr);

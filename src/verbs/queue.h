@@ -114,8 +114,12 @@ struct hermon_ib_qp {
 	/* The events that may still come, a bit for each type, in case one is lost. */
 	atomic_t due;
 	u16 uar;
-	/* RoCE v2's source port, from RTR on. */
-	u16 udp_port;
+	union {
+		/* Of a connected QP: RoCE v2's source port, from RTR on. */
+		u16 udp_port;
+		/* Of a UD QP: see qp/mcast.c. */
+		u16 groups_without_lid;
+	};
 	u16 create_flags;
 	u8 state;	/* enum ib_qp_state */
 	u8 alternate;	/* enum hermon_alternate */

@@ -160,6 +160,7 @@ static int address_self(struct hermon_ib_port *port, struct rdma_ah_attr *attr)
 
 const struct hermon_link hermon_link_ib = {
 	.layer = IB_LINK_LAYER_INFINIBAND,
+	.has_lids = true,
 	.init = init,
 	.get_immutable = get_immutable,
 	.query_port = query_port,

@@ -238,6 +238,9 @@ static bool link_allows(struct hermon_ib *ib, const struct hermon_ib_qp *qp, u32
 		return false;
 	if (qp->ibqp.qp_type == IB_QPT_RAW_PACKET && !port->link->raw_packets)
 		return false;
+	if (mask & IB_QP_PORT && port->link->has_lids && qp->ibqp.qp_type == IB_QPT_UD &&
+	    qp->groups_without_lid)
+		return false;
 	if (mask & IB_QP_ALT_PATH && hermon_ib_port(ib, attr->alt_port_num)->link != port->link)
 		return false;
 	return !port->link->allows || port->link->allows(port, qp, attr, mask);

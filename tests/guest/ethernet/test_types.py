@@ -155,6 +155,13 @@ def test_a_bond_whose_cable_is_cut(a, hosts, variant):
 
 
 @pytest.mark.hermon
+@pytest.mark.needs("roce")
+def test_datagram_qps_on_a_card_with_both_protocols(variant):
+    variant("port2=eth")
+    run_cases(Port(0), Port(1), "multicast.member_on_unused_port", "multicast.member_without_lid")
+
+
+@pytest.mark.hermon
 def test_both_protocols_through_a_firmware_death(hosts, variant, ipoib):
     def check_infiniband():
         check_traffic(a, b)

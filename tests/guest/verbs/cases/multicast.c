@@ -134,11 +134,52 @@ static void loopback(const struct test *t)
 	endpoint_close(&neighbour);
 }
 
+static int init_on_port(struct endpoint *ep, uint8_t port)
+{
+	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_INIT, .port_num = port };
+
+	return ibv_modify_qp(ep->qp, &attr,
+			     IBV_QP_STATE | IBV_QP_PORT | IBV_QP_PKEY_INDEX | IBV_QP_QKEY);
+}
+
+/* Port 2 runs Ethernet. On port 1 the RDMA core would never detach such a member. */
+static void member_without_lid(const struct test *t)
+{
+	union ibv_gid gid = multicast_gid(0);
+	struct endpoint ep;
+
+	endpoint_open(&ep, t->a, (struct options){ IBV_QPT_UD });
+	must(ibv_attach_mcast(ep.qp, &gid, 0));
+	check_eq(init_on_port(&ep, 1), EINVAL);
+	must(init_on_port(&ep, 2));
+	check_eq(init_on_port(&ep, 1), EINVAL);
+	must(ibv_detach_mcast(ep.qp, &gid, 0));
+	must(attach(&ep, 0));
+	must(init_on_port(&ep, 1));
+	must(detach(&ep, 0));
+	endpoint_close(&ep);
+}
+
+/* The model checks the QP's MAC entry, which no interface has set yet. */
+static void member_on_unused_port(const struct test *t)
+{
+	struct endpoint ep;
+
+	endpoint_open(&ep, t->a, (struct options){ IBV_QPT_UD });
+	must(init_on_port(&ep, 2));
+	must(attach(&ep, 0));
+	must(set_state(ep.qp, IBV_QPS_RTR));
+	must(detach(&ep, 0));
+	endpoint_close(&ep);
+}
+
 const struct test_case multicast_cases[] = {
 	{ "members_come_and_go", members_come_and_go, .tags = "smoke sample" },
 	{ "many_groups", many_groups, .variant = 400 },
 	{ "colliding_groups", many_groups, .variant = 20, .tags = DRIVEN },
 	{ "loopback", loopback },
 	{ "blocked_loopback", loopback, .variant = IBV_QP_CREATE_BLOCK_SELF_MCAST_LB },
+	{ "member_without_lid", member_without_lid, .tags = DRIVEN },
+	{ "member_on_unused_port", member_on_unused_port, .tags = DRIVEN },
 	{}
 };
