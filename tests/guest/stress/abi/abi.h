@@ -33,6 +33,8 @@ struct object {
 	/* A region's rights, and whether its pages are pinned for writing. */
 	uint32_t access;
 	bool writable;
+	/* A QP that has joined a group with no multicast LID, as a card with Ethernet allows. */
+	bool lacks_lid;
 };
 
 struct call {

@@ -15,6 +15,8 @@
 /* The core logs each larger PSN, under any driver and without a limit. */
 #define PSN_LIMIT (1U << 24)
 #define GROUPS 4
+#define FIRST_MULTICAST_LID 0xc000
+#define PERMISSIVE_LID 0xffff
 
 enum { QUERY_QP, MODIFY_QP };
 
@@ -145,6 +147,11 @@ static void build_modify_qp(struct call *call)
 	struct ib_uverbs_query_qp_resp now = query(qp);
 
 	describe_transition(call, qp, now.qp_state, now.port_num ?: device.port);
+	/* It cannot move to an InfiniBand port. */
+	if (qp->lacks_lid && now.qp_state == IBV_QPS_RESET && !is_roce()) {
+		call->core.modify.attr_mask = IBV_QP_STATE;
+		call->core.modify.qp_state = IBV_QPS_RESET;
+	}
 }
 
 /* Takes a new QP to INIT. */
@@ -233,6 +240,15 @@ static void build_membership(struct call *call)
 	memcpy(call->core.group.gid, &gid, sizeof(gid));
 }
 
+static const char *judge_attach(struct call *call)
+{
+	call->subject = find_object(QP, call->core.group.qp_handle);
+	call->outcome = *call->subject;
+	call->outcome.lacks_lid |= call->core.group.mlid < FIRST_MULTICAST_LID ||
+				   call->core.group.mlid == PERMISSIVE_LID;
+	return NULL;
+}
+
 static void build_poll(struct call *call)
 {
 	call->core.poll.cq_handle = any_object(CQ)->handle;
@@ -303,7 +319,7 @@ const struct verb modify_verbs[] = {
 		.build = build_query_srq, .judge = judge_query_srq, .check_answer = check_query_srq,
 	}, {
 		"attach_mcast", PLAIN(ATTACH_MCAST), sizeof(struct ib_uverbs_attach_mcast),
-		.build = build_membership, .fields = group_fields,
+		.build = build_membership, .judge = judge_attach, .fields = group_fields,
 	}, {
 		"detach_mcast", PLAIN(DETACH_MCAST), sizeof(struct ib_uverbs_detach_mcast),
 		.may_fail = true, .build = build_membership, .fields = group_fields,
