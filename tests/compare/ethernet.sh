@@ -73,6 +73,12 @@ devices=(/sys/class/infiniband/*)
 until [ "$(cat "${devices[@]/%//ports/1/state}" | grep -c ACTIVE)" = 2 ]; do
 	sleep 0.1
 done
+# IPv6 joins its groups a moment after the link is up, which must not fall into a later step.
+for name in eth0 far; do
+	until ip -6 address show dev $name scope link -tentative | grep -q inet6; do
+		sleep 0.1
+	done
+done
 cases=(transfer.{rc,uc,ud}_inline_send multicast.members_come_and_go)
 if has_rules; then
 	cases+=(raw.{checksums,by_port,default,sniffer} rss.by_port)
