@@ -173,7 +173,9 @@ def test_a_pass_on_a_changing_checkout_is_not_resumed(checkout):
 
 
 def test_an_interrupted_run_resumes(checkout):
-    checkout.matrix(counted("a"), job("hang", "test -e build/once || { :>build/once; sleep 600; }"),
+    # One process makes the file and waits: a shell can miss a signal that comes as it forks.
+    hang = 'import os, time; os.mknod("build/once"); time.sleep(600)'
+    checkout.matrix(counted("a"), job("hang", f"test -e build/once || exec python3 -c '{hang}'"),
                     counted("b"))
     with subprocess.Popen([checkout.folder / "tests/run"], process_group=0,
                           preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
