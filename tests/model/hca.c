@@ -3,6 +3,7 @@
 #include "firmware/import.h"
 #include "links/port.h"
 #include "pci/pci.h"
+#include "pci/sriov.h"
 #include "queues/queues.h"
 
 /* Mellanox's OUI. A card's GUIDs are its node GUID and the next three. */
@@ -12,9 +13,10 @@
 /* Made in this order, and closed, reset and destroyed in the opposite one. */
 static const struct part *const parts[] = {
 	&timer_part, &control_part, &report_part, &card_part,
-	&function_part, &pci_part, &master_part, &interrupt_part,
+	&function_part, &pci_part, &master_part, &interrupt_part, &sriov_part,
 	&window_part, &semaphore_part, &flash_part, &tool_hcr_part, &stored_part,
 	&command_part, &hcr_part, &pages_part, &icm_part, &firmware_part, &caps_part, &init_part,
+	&channel_part, &vf_part, &proxy_part,
 	&eq_part, &event_part, &inject_part,
 	&ethernet_part, &filter_part, &device_part, &modes_part, &module_part, &statistics_part,
 	&wire_part, &stall_part, &rules_part, &context_part,
@@ -133,7 +135,7 @@ static struct hca *api_create(const struct hca_host *host, const char *options, 
 		if (parts[i]->create)
 			parts[i]->create(hca);
 
-	if (!apply_options(hca, options ? options : "", reason)) {
+	if (!apply_options(hca, options ? options : "", reason) || !sriov_build(hca, reason)) {
 		*error = strdup(reason->str);
 		api_destroy(hca);
 		return NULL;
@@ -159,6 +161,7 @@ static void api_identity(const struct hca *hca, struct hca_pci_identity *identit
 		.dcs_bytes = CARD_DCS_BYTES,
 		.uar_bytes = 2 * card_uar_bytes(card),
 	};
+	sriov_identity(hca, identity);
 }
 
 static void api_reset(struct hca *hca)
@@ -208,6 +211,46 @@ static void api_bar_write(struct hca *hca, unsigned int bar, u64 offset, const v
 	if (!enter(hca))
 		return;
 	pci_bar_write(hca, bar, offset, data, size);
+	queues_run(hca);
+	leave(hca);
+}
+
+static u32 api_vf_config_read(struct hca *hca, unsigned int function, unsigned int offset,
+			      unsigned int size, u32 stored)
+{
+	return vf_config_read(hca->functions[function], offset, size, stored);
+}
+
+static bool api_vf_config_write(struct hca *hca, unsigned int function, unsigned int offset,
+				unsigned int size, u32 value)
+{
+	bool apply;
+
+	if (!enter(hca))
+		return false;
+	apply = vf_config_write(hca->functions[function], offset, size, value);
+	leave(hca);
+	return apply;
+}
+
+static void api_vf_bar_read(struct hca *hca, unsigned int function, u64 offset, void *data,
+			    unsigned int size)
+{
+	memset(data, 0xff, size);
+	if (!enter(hca))
+		return;
+	timers_run(hca);
+	queues_run(hca);
+	vf_bar_read(hca->functions[function], offset, data, size);
+	leave(hca);
+}
+
+static void api_vf_bar_write(struct hca *hca, unsigned int function, u64 offset, const void *data,
+			     unsigned int size)
+{
+	if (!enter(hca))
+		return;
+	vf_bar_write(hca->functions[function], offset, data, size);
 	queues_run(hca);
 	leave(hca);
 }
@@ -262,5 +305,9 @@ const struct hca_api hca_api = {
 	.receive = api_receive,
 	.control = api_control,
 	.capture_header = capture_header,
+	.vf_config_read = api_vf_config_read,
+	.vf_config_write = api_vf_config_write,
+	.vf_bar_read = api_vf_bar_read,
+	.vf_bar_write = api_vf_bar_write,
 };
 #pragma GCC visibility pop

@@ -14,10 +14,11 @@
 #include <stdint.h>
 
 #define HCA_API_SYMBOL		"hca_api"
-#define HCA_API_VERSION		3
+#define HCA_API_VERSION		4
 
 #define HCA_NEVER		UINT64_MAX
 #define HCA_MAX_PORTS		2
+#define HCA_MAX_VFS		126
 #define HCA_MAX_FRAME		16384
 
 /*
@@ -47,6 +48,7 @@ enum hca_frame {
 #define HCA_CAP_EXPRESS		0x60
 #define HCA_CAP_MSIX		0x9c
 #define HCA_CAP_ARI		0x100
+#define HCA_CAP_SRIOV		0x108	/* in the chain, it follows the serial number */
 #define HCA_CAP_SERIAL		0x148
 #define HCA_CAP_AER		0x154
 
@@ -55,6 +57,10 @@ enum hca_frame {
 #define HCA_BAR_UAR		2
 #define HCA_MSIX_TABLE		0x7c000	/* in HCA_BAR_DCS, served by the host */
 #define HCA_MSIX_PBA		0x7d000
+
+/* A virtual function has only the UAR BAR, and only the Express, MSI-X and ARI capabilities. */
+#define HCA_VF_MSIX_TABLE	0x2000
+#define HCA_VF_MSIX_PBA		0x3000
 
 struct hca;
 
@@ -68,7 +74,14 @@ struct hca_pci_identity {
 	bool function_reset;
 	uint64_t serial;
 	uint64_t dcs_bytes;
-	uint64_t uar_bytes;
+	uint64_t uar_bytes;	/* of each function */
+
+	/* The host builds so many. The model hides those that the firmware does not offer. */
+	uint16_t vfs;		/* 0: no SR-IOV capability */
+	uint16_t vf_device;
+	uint16_t vf_subsystem;
+	uint32_t vf_class_code;
+	uint16_t vf_msix_vectors;
 };
 
 struct hca_host {
@@ -105,6 +118,12 @@ struct hca_host {
 	void (*trace)(void *opaque, const char *line);
 	/* Optional. One whole record, to append to a file that starts with capture_header(). */
 	void (*capture)(void *opaque, const void *record, size_t length);
+
+	/*
+	 * Needed with the option vfs. Returns what takes the place of @opaque in dma_read(),
+	 * dma_write(), config_peek() and msix() for a virtual function. Those count from 1.
+	 */
+	void *(*vf_opaque)(void *opaque, unsigned int function);
 };
 
 struct hca_api {
@@ -152,6 +171,16 @@ struct hca_api {
 	bool (*control)(struct hca *hca, const char *line, char **reply);
 
 	const void *(*capture_header)(size_t *length);
+
+	/* As those above, for a virtual function from 1 to the identity's vfs. */
+	uint32_t (*vf_config_read)(struct hca *hca, unsigned int function, unsigned int offset,
+				   unsigned int size, uint32_t stored);
+	bool (*vf_config_write)(struct hca *hca, unsigned int function, unsigned int offset,
+				unsigned int size, uint32_t value);
+	void (*vf_bar_read)(struct hca *hca, unsigned int function, uint64_t offset, void *data,
+			    unsigned int size);
+	void (*vf_bar_write)(struct hca *hca, unsigned int function, uint64_t offset,
+			     const void *data, unsigned int size);
 };
 
 /* The library's only exported symbol. */

@@ -5,7 +5,7 @@
 TARGET ?= x86_64
 GUEST_CC ?= $(CC)
 out := $(abspath $(or $(O),../../build/qemu))
-objects := $(addprefix $(out)/,adapter.o backend.o cable.o lab.o meter.o slot.o switch.o)
+objects := $(addprefix $(out)/,adapter.o backend.o cable.o lab.o meter.o slot.o switch.o vf.o)
 ifeq ($(TARGET),aarch64)
 QEMU := /cache/qemu-arm64
 else

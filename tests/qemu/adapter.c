@@ -80,10 +80,13 @@ static void host_config_reset(void *opaque)
 
 static void host_msix(void *opaque, unsigned int vector)
 {
-	struct adapter *adapter = opaque;
+	if (vector < msix_nr_vectors_allocated(opaque) && msix_enabled(opaque))
+		msix_notify(opaque, vector);
+}
 
-	if (vector < adapter->identity.msix_vectors && msix_enabled(&adapter->pci))
-		msix_notify(&adapter->pci, vector);
+static void *host_vf_opaque(void *opaque, unsigned int function)
+{
+	return vf_device(opaque, function);
 }
 
 static void host_intx(void *opaque, bool asserted)
@@ -226,6 +229,8 @@ static void add_express(struct adapter *adapter)
 
 	pcie_ari_init(pci, HCA_CAP_ARI);
 	pcie_dev_ser_num_init(pci, HCA_CAP_SERIAL, adapter->identity.serial);
+	if (adapter->identity.vfs)
+		vfs_add(pci, adapter->hca, &adapter->identity);
 	pcie_aer_init(pci, PCI_ERR_VER, HCA_CAP_AER, PCI_ERR_SIZEOF, &error_abort);
 }
 
@@ -270,6 +275,7 @@ static void adapter_realize(PCIDevice *pci, Error **errp)
 		.now = host_now,
 		.set_timer = host_set_timer,
 		.transmit = host_transmit,
+		.vf_opaque = host_vf_opaque,
 	};
 	char *error;
 
@@ -301,6 +307,7 @@ static void adapter_exit(PCIDevice *pci)
 
 	slot_attach(adapter->slot, NULL);
 	cable_attach(adapter->slot, NULL);
+	pcie_sriov_pf_exit(pci);
 	lab_model()->destroy(adapter->hca);
 	timer_del(&adapter->timer);
 	memory_region_del_subregion(pci_address_space(pci), &adapter->unclaimed);

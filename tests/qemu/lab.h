@@ -14,6 +14,11 @@ const struct hca_api *lab_model(void);
 void lab_outputs(struct hca_host *host);
 void lab_set_timer(QEMUTimer *timer, uint64_t deadline);
 
+/* vf.c */
+/* Gives @pf its SR-IOV capability and its virtual functions, at the end of its capabilities. */
+void vfs_add(PCIDevice *pf, struct hca *hca, const struct hca_pci_identity *identity);
+PCIDevice *vf_device(PCIDevice *pf, unsigned int function);
+
 /* backend.c */
 #define BACKEND_SLOT 0
 /* Ends the cable of that slot's @port at the back end in @conf. */

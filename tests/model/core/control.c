@@ -57,6 +57,15 @@ bool control_number(const char *text, u64 min, u64 max, u64 *value, GString *rep
 	return false;
 }
 
+bool control_vf(const struct hca *hca, const char *text, u64 *function, GString *reply)
+{
+	if (!control_number(text, 1, HCA_MAX_VFS, function, reply))
+		return false;
+	if (!hca->functions[*function])
+		g_string_printf(reply, "the card has no function %s; see the option vfs", text);
+	return hca->functions[*function];
+}
+
 bool control_word(const char *const *words, const char *text, u64 *value, GString *reply)
 {
 	g_autofree char *choices = g_strjoinv(", ", (char **)words);

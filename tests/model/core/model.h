@@ -33,6 +33,7 @@ struct hca_config {
 	unsigned int cqe_stride;
 	unsigned int eqe_stride, eqe_offset;	/* where in a slot the 32 bytes lie */
 	unsigned int first_eq, eq_limit;
+	unsigned int vf_eqs;	/* each virtual function has so many, from first_eq on */
 	unsigned int log_uar_bytes;
 	unsigned int log_responder_depth;
 	unsigned int log_mcg_buckets;
@@ -46,6 +47,14 @@ struct hca_config {
 	bool recoverable_events;
 };
 
+/* The function that the work in hand concerns. Violations and the trace name it. */
+struct blame {
+	unsigned int function;
+	/* It is the function's own doing, in its BAR or its memory: no command could prevent it. */
+	bool direct;
+};
+
+#define MAX_FUNCTIONS		(1 + HCA_MAX_VFS)
 #define INIT_HCA_BYTES		512
 #define NODE_DESCRIPTION_BYTES	64
 
@@ -59,6 +68,7 @@ struct hca {
 	u64 seed;
 	u64 random;
 	bool in_call;
+	struct blame blame;
 
 	enum stage stage;
 	bool firmware_ran;	/* since the last reset */
@@ -74,6 +84,10 @@ struct hca {
 	struct report *report;
 	struct controls *controls;
 	struct function *physical;
+	struct function *functions[MAX_FUNCTIONS];	/* that one, then the virtual ones or NULL */
+	struct sriov *sriov;
+	struct vfs *vfs;
+	struct channel *channel;
 	struct pci *pci;
 	struct master *master;
 	struct window *window;
@@ -109,10 +123,10 @@ struct part {
 };
 
 extern const struct part timer_part, control_part, report_part, card_part,
-	function_part, pci_part, master_part, interrupt_part,
+	function_part, pci_part, master_part, interrupt_part, sriov_part, vf_part, channel_part,
 	window_part, semaphore_part, flash_part, tool_hcr_part, stored_part,
 	command_part, hcr_part, pages_part, icm_part, firmware_part, caps_part, init_part,
-	override_part, import_part,
+	proxy_part, override_part, import_part,
 	eq_part, event_part, inject_part, queues_part, mtt_part, mpt_part, cq_part, srq_part,
 	qp_part, qp_modify_part, counters_part,
 	mcg_part, port_part, cable_part, mad_part, demux_part,
@@ -193,6 +207,29 @@ __printf(3, 4) void violation(struct hca *hca, const char *rule, const char *for
 void waive(struct hca *hca, const char *rule);
 bool is_waived(const struct hca *hca, const char *rule);
 
+struct blame_scope {
+	struct hca *hca;
+	struct blame outer;
+};
+
+static inline struct blame_scope blame_begin(struct hca *hca, unsigned int function, bool direct)
+{
+	struct blame_scope scope = { hca, hca->blame };
+
+	hca->blame = (struct blame) { function, direct };
+	return scope;
+}
+
+static inline void blame_end(const struct blame_scope *scope)
+{
+	scope->hca->blame = scope->outer;
+}
+
+/* Sets hca->blame until the end of the block. */
+#define BLAME_SCOPE(hca, function, direct)					\
+	__attribute__((cleanup(blame_end), unused)) struct blame_scope scope =	\
+		blame_begin(hca, function, direct)
+
 static inline bool tracing(const struct hca *hca)
 {
 	return hca->host.trace;
@@ -227,6 +264,8 @@ void controls_register(struct hca *hca, const struct control *controls, size_t c
 bool control_run(struct hca *hca, const char *line, GString *reply);
 /* Parse an argument, or explain in @reply why not. */
 bool control_number(const char *text, u64 min, u64 max, u64 *value, GString *reply);
+/* The same for the number of a virtual function that the card has. */
+bool control_vf(const struct hca *hca, const char *text, u64 *function, GString *reply);
 /* The same for one of @words, a list that ends with NULL. @value is its index. */
 bool control_word(const char *const *words, const char *text, u64 *value, GString *reply);
 /* A number from 0 to @max that both an option of create() and "set NAME VALUE" change. */

@@ -11,6 +11,9 @@ struct report {
 	GTree *counters;	/* name to u64 * */
 	GPtrArray *storage;
 	GHashTable *waived;
+	/* Where a virtual function differs from that: rule to whether it is waived. Or NULL. */
+	GHashTable *exceptions[MAX_FUNCTIONS];
+	bool distrusted[MAX_FUNCTIONS];
 	GString *log;
 };
 
@@ -26,6 +29,8 @@ void trace(struct hca *hca, const char *format, ...)
 	va_start(arguments, format);
 	g_string_append_vprintf(line, format, arguments);
 	va_end(arguments);
+	if (hca->blame.function)
+		g_string_append_printf(line, " function=0x%x", hca->blame.function);
 	hca->host.trace(hca->host.opaque, line->str);
 	g_string_free(line, true);
 }
@@ -80,7 +85,21 @@ void note_fault(struct hca *hca, const char *name)
 
 bool is_waived(const struct hca *hca, const char *rule)
 {
+	GHashTable *exceptions = hca->report->exceptions[hca->blame.function];
+	void *waived;
+
+	if (exceptions && g_hash_table_lookup_extended(exceptions, rule, NULL, &waived))
+		return waived;
 	return g_hash_table_contains(hca->report->waived, rule);
+}
+
+static char *name_function(const struct hca *hca, char *detail)
+{
+	g_autofree char *plain = detail;
+
+	if (!hca->blame.function)
+		return g_steal_pointer(&plain);
+	return g_strdup_printf("function %u: %s", hca->blame.function, plain);
 }
 
 void violation(struct hca *hca, const char *rule, const char *format, ...)
@@ -88,6 +107,11 @@ void violation(struct hca *hca, const char *rule, const char *format, ...)
 	g_autofree char *detail = NULL;
 	va_list arguments;
 
+	if (hca->blame.direct && hca->report->distrusted[hca->blame.function]) {
+		++*counter(hca, "function%u.excused", hca->blame.function);
+		++*counter(hca, "function%u.excused.%s", hca->blame.function, rule);
+		return;
+	}
 	if (is_waived(hca, rule)) {
 		++*counter(hca, "waived.%s", rule);
 		return;
@@ -97,7 +121,7 @@ void violation(struct hca *hca, const char *rule, const char *format, ...)
 		return;
 
 	va_start(arguments, format);
-	detail = g_strdup_vprintf(format, arguments);
+	detail = name_function(hca, g_strdup_vprintf(format, arguments));
 	va_end(arguments);
 	trace(hca, "%s %s %s", __func__, rule, detail);
 	g_string_append_printf(hca->report->log, "%s: %s\n", rule, detail);
@@ -145,6 +169,54 @@ static bool enforce_rules(struct hca *hca, char **argv, GString *reply)
 	return true;
 }
 
+static bool make_exceptions(struct hca *hca, char **argv, bool waived, GString *reply)
+{
+	GHashTable **exceptions;
+	u64 function;
+
+	if (!control_vf(hca, *argv, &function, reply))
+		return false;
+	exceptions = &hca->report->exceptions[function];
+	if (!*exceptions)
+		*exceptions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	while (*++argv) {
+		g_hash_table_insert(*exceptions, g_strdup(*argv), KEY(waived));
+		counter(hca, "waived.%s", *argv);
+	}
+	return true;
+}
+
+static bool waive_for(struct hca *hca, char **argv, GString *reply)
+{
+	return make_exceptions(hca, argv, true, reply);
+}
+
+static bool enforce_for(struct hca *hca, char **argv, GString *reply)
+{
+	return make_exceptions(hca, argv, false, reply);
+}
+
+static bool distrust(struct hca *hca, char **argv, GString *reply)
+{
+	u64 function;
+
+	if (!control_vf(hca, argv[0], &function, reply))
+		return false;
+	hca->report->distrusted[function] = true;
+	return true;
+}
+
+static bool trust(struct hca *hca, char **argv, GString *reply)
+{
+	u64 function;
+
+	if (!control_vf(hca, argv[0], &function, reply))
+		return false;
+	hca->report->distrusted[function] = false;
+	g_clear_pointer(&hca->report->exceptions[function], g_hash_table_destroy);
+	return true;
+}
+
 static bool add_to_trace(struct hca *hca, char **argv, GString *reply)
 {
 	trace(hca, "mark %s", argv[0]);
@@ -162,6 +234,12 @@ static const struct control controls[] = {
 	{ "violations", "", "list the rules broken so far", 0, 0, list_violations },
 	{ "waive", "RULE...", "only count breaches, as waived.RULE", 1, INT_MAX, waive_rules },
 	{ "enforce", "RULE...", "undo waive", 1, INT_MAX, enforce_rules },
+	{ "waive-for", "FUNCTION RULE...", "waive for one virtual function", 2, INT_MAX, waive_for },
+	{ "enforce-for", "FUNCTION RULE...", "hold one to rules that the adapter waives", 2, INT_MAX,
+	  enforce_for },
+	{ "distrust", "FUNCTION", "only count what one does in its own BAR and memory", 1, 1,
+	  distrust },
+	{ "trust", "FUNCTION", "undo these three", 1, 1, trust },
 	{ "mark", "WORD", "put a line in the trace", 1, 1, add_to_trace },
 	{ "now", "", "print the guest's time, in nanoseconds", 0, 0, tell_time },
 };
@@ -194,6 +272,8 @@ static void destroy(struct hca *hca)
 	g_tree_destroy(hca->report->counters);
 	g_ptr_array_unref(hca->report->storage);
 	g_hash_table_destroy(hca->report->waived);
+	for (size_t i = 0; i < MAX_FUNCTIONS; i++)
+		g_clear_pointer(&hca->report->exceptions[i], g_hash_table_destroy);
 	g_string_free(hca->report->log, true);
 	g_free(hca->report);
 }

@@ -123,6 +123,7 @@
 /* Firmware has statuses 0x05, 0x09 and 0x0a for this. */
 #define RULE_BAD_NUMBER			CARD_RULE("queues.1-bad-number")
 #define RULE_BAD_CONTEXT		OWN_RULE("queues.4-bad-context")
+#define RULE_SMALL_STRIDE		OWN_RULE("queues.4-small-stride")
 #define RULE_MIGRATION_STATE		OWN_RULE("queues.4-migration-state")
 #define RULE_REARM_WITHOUT_PATH		OWN_RULE("queues.4-rearm-without-path")
 #define RULE_SCHEDULE_QUEUE		OWN_RULE("queues.4-schedule-queue")
@@ -190,6 +191,22 @@
 /* Such a card starts in flash recovery. */
 #define RULE_NO_GOOD_IMAGE		CARD_RULE("flash.6-no-good-image")
 #define RULE_RESET_DURING_WRITE		OWN_RULE("flash.6-reset-during-write")
+
+#define RULE_NO_SUCH_FUNCTION		OWN_RULE("sriov.2-no-such-function")
+#define RULE_ACCESS_MEM			OWN_RULE("sriov.2-access-mem")
+#define RULE_EARLY_REPLY		OWN_RULE("sriov.3-early-reply")
+#define RULE_GEN_EQE			OWN_RULE("sriov.4-no-such-eq")
+#define RULE_FOREIGN_DOORBELL		OWN_RULE("sriov.5-foreign-doorbell")
+#define RULE_FOREIGN_QUEUE		OWN_RULE("sriov.6-foreign-queue")
+#define RULE_SHARED_XRCD		OWN_RULE("sriov.6-shared-xrcd")
+#define RULE_SHARED_MTT			OWN_RULE("sriov.6-shared-mtt")
+#define RULE_NOT_A_PROXY		OWN_RULE("sriov.7-not-a-proxy")
+#define RULE_FOREIGN_GID		OWN_RULE("sriov.7-foreign-gid")
+#define RULE_FLR_WITH_OBJECTS		OWN_RULE("sriov.9-objects-left")
+#define RULE_NO_FLR_PENDING		OWN_RULE("sriov.9-no-flr-pending")
+#define RULE_VFS_WITHOUT_RESET		OWN_RULE("sriov.12-enabled-since-reset")
+#define RULE_VF_UAR			OWN_RULE("sriov.14-low-uar")
+#define RULE_VF_BLUEFLAME		OWN_RULE("sriov.14-blueflame")
 
 #define RULE_PRIVILEGED_QP		OWN_RULE("user-abi.2-privileged-qp")
 #define RULE_SHORT_RUN			OWN_RULE("user-abi.3-short-run")

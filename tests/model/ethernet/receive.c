@@ -61,6 +61,8 @@ static struct receiver resolve(const struct arrival *arrival, u32 member)
 /* The QP keeps the WQE until a frame completes it. */
 static bool take_wqe(struct qp *qp)
 {
+	BLAME(qp->object.owner);
+
 	return (!qp->rq_dormant || qp_wake_receive_ring(qp)) && receive_take(qp, NULL);
 }
 
@@ -101,6 +103,7 @@ static void deliver(const struct arrival *arrival, const struct receiver *to)
 	u8 cqe[CQE_SIZE];
 	u32 bytes;
 
+	BLAME(qp->object.owner);
 	if (!take_wqe(qp)) {
 		statistics_add(hca, arrival->port,
 			       quirks->no_wqe_is_drop ? STAT_DROPPED : STAT_OVERFLOW);

@@ -4,6 +4,7 @@
 
 #include "icm.h"
 #include "import.h"
+#include "pci/sriov.h"
 
 enum {
 	DEV_LOG_SRQ_WQES = FIELD(0x10, 31, 24),
@@ -251,7 +252,9 @@ void caps_answer(const struct card *card, u8 *out)
 
 static enum status query_dev_cap(struct hca *hca, struct command *command)
 {
-	caps_answer(&hca->card, command->out);
+	struct card card = sriov_card(hca);
+
+	caps_answer(&card, command->out);
 	return STATUS_OK;
 }
 

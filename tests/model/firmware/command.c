@@ -3,9 +3,11 @@
 #include <inttypes.h>
 
 #include "command.h"
+#include "pci/sriov.h"
 
 #define COMMAND_COST	(20 * USEC)
 #define SHORT_MAILBOX	1024	/* what iPXE sets aside */
+#define OWNER_MASK	0xff
 
 /* Strikes once, at the first matching command after @skip others. */
 struct fault {
@@ -71,6 +73,28 @@ static const struct layout *output_of(const struct command *command)
 	return type && !(type->no_out & BIT(command->op_modifier)) ? type->out : NULL;
 }
 
+static u32 owner_number(const struct command *command)
+{
+	bool named = command->type && command->type->owner && sriov_offered(command->function->hca);
+
+	return named ? command->in_value & OWNER_MASK : 0;
+}
+
+static u64 input_address(const struct command *command)
+{
+	return command->in_value - owner_number(command);
+}
+
+/* A function's objects outlast it, and must still be taken back. */
+static struct function *find_owner(struct hca *hca, const struct command *command)
+{
+	u32 number = owner_number(command);
+
+	if (command->type->owner == OLD_OWNER && number <= hca->sriov->built)
+		return hca->functions[number];
+	return function_named(hca, command, number);
+}
+
 static bool is_mailbox(u64 address)
 {
 	return address && address % MAILBOX_BYTES == 0;
@@ -94,8 +118,8 @@ void command_accept(struct hca *hca, struct command *command)
 	hca->commands->total++;
 	command->writes_before = command->function->dma.writes;
 	++*counter(hca, "commands.%s", command_name(command));
-	if (input_of(command) && is_mailbox(command->in_value))
-		dma_read(command->function, command->in_value, command->in, MAILBOX_BYTES);
+	if (input_of(command) && is_mailbox(input_address(command)))
+		dma_read(command->function, input_address(command), command->in, MAILBOX_BYTES);
 }
 
 static bool fault_strikes(struct commands *commands, const struct command *command)
@@ -137,9 +161,9 @@ static enum status fetch_input(struct hca *hca, struct command *command,
 	u8 late[MAILBOX_BYTES];
 	int reserved;
 
-	if (!check_mailbox(hca, command, command->in_value))
+	if (!check_mailbox(hca, command, input_address(command)))
 		return STATUS_BAD_PARAMETER;
-	if (!dma_read(command->function, command->in_value, late, sizeof(late)))
+	if (!dma_read(command->function, input_address(command), late, sizeof(late)))
 		return STATUS_INTERNAL;
 	if (memcmp(late, command->in, kept))
 		violation(hca, RULE_MAILBOX_CHANGED, "while %s was outstanding",
@@ -180,6 +204,10 @@ static enum status execute(struct hca *hca, struct command *command)
 	if (!((type->stages ?: BIT(STAGE_OPEN)) & BIT(hca->stage)))
 		return refuse(hca, STATUS_BAD_STAGE, RULE_COMMAND_OUT_OF_STAGE, "%s %s", type->name,
 			      stages[hca->stage]);
+	command->owner = find_owner(hca, command);
+	if (!command->owner)
+		return STATUS_BAD_PARAMETER;
+	hca->blame.function = command->owner->number;
 
 	status = in ? fetch_input(hca, command, in) : STATUS_OK;
 	if (status || command->injected)
@@ -217,6 +245,7 @@ static void trace_command(struct hca *hca, const struct command *command, enum s
 
 enum status command_finish(struct hca *hca, struct command *command)
 {
+	BLAME_SCOPE(hca, 0, false);
 	enum status status = execute(hca, command);
 
 	hca->commands->failed += status != STATUS_OK;

@@ -24,7 +24,8 @@ enum {
 };
 
 struct command {
-	struct function *function;	/* that posted it */
+	struct function *function;	/* that posted it, and has its mailboxes */
+	struct function *owner;		/* of the object that it makes or names */
 	const struct command_type *type;	/* NULL for an unknown opcode */
 	u16 opcode;
 	u8 op_modifier;
@@ -59,6 +60,8 @@ struct command_type {
 	u16 no_in, no_out;	/* bit n: modifier n has no such mailbox after all */
 	bool junk_out;		/* fill the output's reserved bits with junk */
 	bool returns_value;
+	/* With SR-IOV, the low byte of the input parameter is a function. */
+	enum { NO_OWNER, NEW_OWNER, OLD_OWNER } owner;
 
 	enum status (*run)(struct hca *hca, struct command *command);
 	/* Optional: nanoseconds beyond the cost of any command. */

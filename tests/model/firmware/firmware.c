@@ -5,6 +5,7 @@
 #include "ethernet/ethernet.h"
 #include "icm.h"
 #include "import.h"
+#include "pci/sriov.h"
 
 #define RUN_FW_COST	(620 * MSEC)
 #define NOP_AT_ONCE	0x1f
@@ -65,6 +66,10 @@ static void answer_fw(const struct card *card, u8 *out)
 static enum status query_fw(struct hca *hca, struct command *command)
 {
 	answer_fw(&hca->card, command->out);
+	if (sriov_offered(hca)) {
+		put(command->out, FW_CHANNEL_OFFSET, CHANNEL_OFFSET);
+		put(command->out, FW_CHANNEL_BAR, HCA_BAR_UAR / 2);
+	}
 	return STATUS_OK;
 }
 
@@ -184,10 +189,17 @@ static const struct layout function_layout = LAYOUT(256, function_fields);
 
 static enum status query_func(struct hca *hca, struct command *command)
 {
+	const struct function *function;
+
 	if (!hca->card.system_eqs)
 		return command_not_offered(hca, command);
+	function = function_named(hca, command, sriov_offered(hca) ? command->in_modifier : 0);
+	if (!function)
+		return STATUS_BAD_PARAMETER;
+	hca->blame.function = function->number;
 	put(command->out, FUNCTION_RESERVED_EQS, hca->card.function_reserved_eqs);
-	put(command->out, FUNCTION_EQ_LIMIT, hca->card.function_eqs);
+	put(command->out, FUNCTION_EQ_LIMIT,
+	    function->number ? eq_limit(function) : hca->card.function_eqs);
 	put(command->out, FUNCTION_RESERVED_UARS, hca->card.reserved_uars);
 	return STATUS_OK;
 }

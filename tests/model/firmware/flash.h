@@ -61,5 +61,7 @@ bool stored_access_writes(const u8 *box);
 enum status stored_access(struct hca *hca, u8 *box);
 /* At power-on. */
 void stored_apply(struct hca *hca);
+/* How many virtual functions the firmware is to offer. */
+unsigned int stored_vfs(const struct hca *hca);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "icm.h"
 #include "links/mcg.h"
+#include "pci/sriov.h"
 #include "queues/event.h"
 #include "queues/queues.h"
 
@@ -157,9 +158,8 @@ static bool check_features(struct hca *hca, const u8 *in)
 	return true;
 }
 
-static bool check_ranges(struct hca *hca, const u8 *in)
+static bool check_ranges(struct hca *hca, const struct card *card, const u8 *in)
 {
-	const struct card *card = &hca->card;
 	bool system = get(in, INIT_LOG_EQS) == USE_SYSTEM_EQS;
 	u64 log_uar_bytes = get(in, INIT_LOG_UAR_PAGE) + PAGE_SHIFT;
 	struct steering_table mcg = read_steering_table(hca, in);
@@ -205,10 +205,10 @@ static void choose_eqs(const struct card *card, const u8 *in, struct hca_config 
 	}
 }
 
-static struct hca_config read_config(const struct hca *hca, const u8 *in)
+static struct hca_config read_config(struct hca *hca, const struct card *card, const u8 *in)
 {
 	struct hca_config config = {
-		.card = hca->card,
+		.card = *card,
 		.cqe_stride = ENTRY_BYTES << (get(in, INIT_CQE64) | get(in, INIT_CQE_STRIDE)),
 		.eqe_stride = ENTRY_BYTES << (get(in, INIT_EQE64) | get(in, INIT_EQE_STRIDE)),
 		.eqe_offset = get(in, INIT_EQE64) ? ENTRY_BYTES : 0,
@@ -225,7 +225,8 @@ static struct hca_config read_config(const struct hca *hca, const u8 *in)
 		.recoverable_events = get(in, INIT_RECOVERABLE_EVENTS),
 	};
 
-	choose_eqs(&hca->card, in, &config);
+	choose_eqs(card, in, &config);
+	config.vf_eqs = sriov_share_eqs(hca, &config, get(in, INIT_LOG_EQS) == USE_SYSTEM_EQS);
 	return config;
 }
 
@@ -234,11 +235,18 @@ static u64 packed_base(const u8 *in, u32 field)
 	return get(in, field) << PACKED_BASE_SHIFT;
 }
 
+static u64 eq_contexts(const struct hca *hca, const u8 *in, const struct hca_config *config)
+{
+	if (get(in, INIT_LOG_EQS) == USE_SYSTEM_EQS)
+		return hca->card.system_eqs;
+	return hca->sriov->served ? SHARED_EQ_CONTEXTS : config->eq_limit;
+}
+
 static void read_tables(struct hca *hca, const u8 *in, const struct hca_config *config)
 {
 	u64 qps = BIT(get(in, INIT_LOG_QPS)), srqs = BIT(get(in, INIT_LOG_SRQS));
 	u64 cqs = BIT(get(in, INIT_LOG_CQS)), cmpt = get(in, INIT_CMPT_BASE);
-	u64 eqs = get(in, INIT_LOG_EQS) == USE_SYSTEM_EQS ? hca->card.system_eqs : config->eq_limit;
+	u64 eqs = eq_contexts(hca, in, config);
 	u64 reserved_qps = BIT(hca->card.log_reserved_qps);
 	u64 reserved_srqs = BIT(hca->card.log_reserved_srqs);
 	u64 reserved_cqs = BIT(hca->card.log_reserved_cqs);
@@ -331,15 +339,16 @@ static enum status check_table(struct hca *hca, enum icm_table_id id)
 
 static enum status init_hca(struct hca *hca, struct command *command)
 {
+	struct card card = sriov_card(hca);
 	struct hca_config config;
 	enum status status;
 
 	if (!icm_auxiliary_complete(hca))
 		return refuse(hca, STATUS_NO_ICM, RULE_AUXILIARY_INCOMPLETE, "at INIT_HCA");
-	if (!check_features(hca, command->in) || !check_ranges(hca, command->in))
+	if (!check_features(hca, command->in) || !check_ranges(hca, &card, command->in))
 		return STATUS_BAD_PARAMETER;
 
-	config = read_config(hca, command->in);
+	config = read_config(hca, &card, command->in);
 	read_tables(hca, command->in, &config);
 	for (enum icm_table_id id = 0; id < ICM_TABLES; id++) {
 		status = check_table(hca, id);

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * The settings that mstconfig stores. Their format in the flash is unknown, so they are kept
- * beside it. A port's type takes effect at power-on. The model can have neither virtual
- * functions nor another BAR size, and refuses them; any other setting is only kept.
+ * beside it. A port's type and SR-IOV take effect at power-on. The model can have neither more
+ * virtual functions than its host has built nor another BAR size, and refuses them; any other
+ * setting is only kept.
  */
 #include "flash.h"
+#include "pci/sriov.h"
 
 #define MOST_SETTINGS		64
 #define OPERATION_HEADER	0x0804
@@ -23,6 +25,8 @@ enum {
 	CAPS_BAR = FLAG(0xc0, 5),
 	CAPS_LARGEST_BAR = FIELD(0xc8, 8, 3),
 
+	DEFAULT_SRIOV = FLAG(0x04, 31),
+	DEFAULT_FUNCTIONS = FIELD(0x04, 7, 0),
 	DEFAULT_LARGEST_BAR = FIELD(0x04, 15, 12),
 	DEFAULT_BAR = FIELD(0x04, 11, 8),
 	DEFAULT_LINK = FIELD(0x04, 26, 25),
@@ -39,6 +43,7 @@ enum {
 	SETTING_BYTES = TOOL_MAILBOX_BYTES - SETTING_DATA,
 
 	/* In that data. */
+	SRIOV_ON = FLAG(0x00, 31),
 	SRIOV_FUNCTIONS = FIELD(0x00, 15, 0),
 	PORT_LINK = FIELD(0x00, 1, 0),
 	BAR_LOG_MIB = FIELD32(0x00),
@@ -60,7 +65,7 @@ static u64 log_bar_mib(const struct hca *hca)
 
 void stored_describe(const struct hca *hca, u8 *box)
 {
-	put(box, CAPS_FUNCTIONS, 1);
+	put(box, CAPS_FUNCTIONS, 1 + hca->sriov->built);
 	put(box, CAPS_SRIOV, true);
 	put(box, CAPS_PORT_TYPES, BIT(hca->card.ports) - 1);
 	put(box, CAPS_BAR, true);
@@ -85,6 +90,8 @@ enum status stored_defaults(const struct hca *hca, unsigned int port, u8 *box)
 	if (port) {
 		put(box, DEFAULT_LINK, default_link(hca, port - 1));
 	} else {
+		put(box, DEFAULT_SRIOV, hca->sriov->built && hca->sriov->switched_on);
+		put(box, DEFAULT_FUNCTIONS, hca->sriov->built);
 		put(box, DEFAULT_LARGEST_BAR, log_bar_mib(hca));
 		put(box, DEFAULT_BAR, log_bar_mib(hca));
 	}
@@ -95,7 +102,7 @@ static bool is_possible(const struct hca *hca, u64 type, u64 port, const u8 *dat
 {
 	switch (type) {
 	case TYPE_SRIOV:
-		return !get(data, SRIOV_FUNCTIONS);
+		return get(data, SRIOV_FUNCTIONS) <= hca->sriov->built;
 	case TYPE_PORT:
 		return port && get(data, PORT_LINK);
 	case TYPE_BAR:
@@ -156,6 +163,15 @@ enum status stored_access(struct hca *hca, u8 *box)
 	}
 	put(box, ACCESS_STATUS, status);
 	return STATUS_OK;
+}
+
+unsigned int stored_vfs(const struct hca *hca)
+{
+	const u8 *kept = g_hash_table_lookup(hca->stored->settings, SETTING(TYPE_SRIOV, 0));
+
+	if (kept)
+		return get(kept, SRIOV_ON) ? get(kept, SRIOV_FUNCTIONS) : 0;
+	return hca->sriov->switched_on ? hca->sriov->built : 0;
 }
 
 void stored_apply(struct hca *hca)

@@ -42,6 +42,9 @@ static const char *check_raw(const struct qp *qp, const u8 *wqe, const u8 *wire,
 		return "a length other than the LRH's";
 	if (get(wqe, MLX_DLID) != get(wire, LRH_DLID) || get(wqe, MLX_SL) != get(wire, LRH_SL))
 		return "a destination LID or SL other than the LRH's";
+	/* mlx4 asks for VL15 in the WQE, and leaves VL0 in the LRH. */
+	if (qp->tunnel)
+		return get(wqe, CTRL_FORCE_LOOPBACK) ? NULL : "no forced loopback, on a tunnel";
 	if (get(wqe, MLX_VL15) != qp_is_qp0(qp) ||
 	    (get(wire, LRH_VL) == MANAGEMENT_VL) != qp_is_qp0(qp))
 		return "the wrong VL: QP0, and only QP0, uses VL15";
@@ -53,7 +56,7 @@ static void address_raw(const struct qp *qp, const u8 *wqe, const struct packet 
 	const struct port *port = port_of(qp->hca, qp_port(qp));
 
 	/* Only counted: the table may change under a packet that is already posted. */
-	if (!qp_is_qp0(qp) && p->vl != port->sl_to_vl[p->sl])
+	if (!qp_is_qp0(qp) && !qp->tunnel && p->vl != port->sl_to_vl[p->sl])
 		qp->hca->queues->stats.stale_vls++;
 	if (!get(wqe, MLX_KEEP_SLID))
 		put(wire, LRH_SLID, source_lid(port, p->slid));
@@ -80,6 +83,8 @@ static bool may_receive(const struct port *port, const struct packet *p)
 
 static bool may_deliver(const struct port *port, const struct packet *p)
 {
+	if (p->forced_loopback && p->dest_qp > 1)
+		return true;
 	if ((p->vl == MANAGEMENT_VL) != !p->dest_qp)
 		return false;
 	return !p->global || p->multicast || p->forced_loopback ||
@@ -156,7 +161,7 @@ static void send_packet(struct qp *qp, const struct packet *p)
 	u8 wire[MAX_PACKET];
 
 	/* An SL that maps to VL15 is switched off. */
-	if (p->vl == MANAGEMENT_VL)
+	if (p->vl == MANAGEMENT_VL && !p->forced_loopback)
 		port->counters.xmit_discards++;
 	else
 		route(qp, port, wire, packet_encode(p, wire), p->forced_loopback, false);

@@ -17,7 +17,8 @@ static bool came_by(const struct qp *qp, const u8 *path, const struct packet *p)
 	if (!port_serves(qp->hca, 1 + get(path, PATH_PORT), p->port) ||
 	    (!port->type->is_from(qp, p, path) && !p->forced_loopback))
 		return false;
-	if (link_pkeys_match(port->pkeys[get(path, PATH_PKEY_INDEX)], p->pkey))
+	if (get(path, PATH_NO_PKEY_CHECK) ||
+	    link_pkeys_match(port->pkeys[get(path, PATH_PKEY_INDEX)], p->pkey))
 		return true;
 	port->counters.pkey_violations++;
 	return false;
@@ -57,6 +58,7 @@ static void receive_connected(struct hca *hca, const struct packet *p)
 
 	if (!qp || !qp_can_receive(qp) || service != wire_service_of(qp) || !follow_path(qp, p))
 		return;
+	BLAME(qp->object.owner);
 	counters_packet(qp, p->wire_length, false);
 	if (p->traits & IS_RESPONSE)
 		retry_take_response(qp, p);

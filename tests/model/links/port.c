@@ -5,6 +5,7 @@
 #include "ethernet/ethernet.h"
 #include "firmware/import.h"
 #include "mad.h"
+#include "pci/sriov.h"
 
 #define FULL_MEMBER	0xffff
 #define MAX_VLS		8
@@ -220,19 +221,36 @@ enum { FOR_INFINIBAND, FOR_ETHERNET, FOR_BEACON = 4 };
 enum {
 	SET_APPLY_MTU = FLAG(0x00, 22),
 	SET_APPLY_VLS = FLAG(0x00, 21),
+	SET_APPLY_PKEYS = FLAG(0x00, 20),
 	SET_MTU = FIELD(0x00, 15, 12),
 	SET_VLS = FIELD(0x00, 7, 4),
 	SET_CLEAR_QKEY_VIOLATIONS = FLAG(0x00, 0),
 	SET_CAPABILITY_MASK = FIELD32(0x04),
+	SET_PKEYS = FIELD(0x28, 31, 16),
 };
 
-/* Changing GUIDs, table sizes, speeds or widths is not modelled, so those bits are reserved. */
+/* Changing GUIDs, the GID table's size, speeds or widths is not modelled: those bits are reserved. */
 static const struct layout_field set_fields[] = {
 	NAMED(SET_APPLY_MTU), NAMED(SET_APPLY_VLS), NAMED(SET_MTU), NAMED(SET_VLS),
 	NAMED(SET_CLEAR_QKEY_VIOLATIONS), NAMED(SET_CAPABILITY_MASK),
+	NAMED(SET_APPLY_PKEYS), NAMED(SET_PKEYS),
 };
 
-static const struct layout set_layout = LAYOUT(256, set_fields);
+/* Without SR-IOV, so are the last two fields. */
+static const struct layout set_layout = { 256, set_fields, ARRAY_SIZE(set_fields) - 2 };
+static const struct layout sriov_set_layout = LAYOUT(256, set_fields);
+
+static enum status set_pkey_count(struct hca *hca, struct port *port, unsigned int count)
+{
+	if (!count || count > BIT(port_figures(hca, port)->log_pkeys))
+		return refuse(hca, STATUS_BAD_PARAMETER, RULE_PORT_CAPS, "%u P_Keys", count);
+	if (port->open && count != port->pkey_count)
+		return refuse(hca, STATUS_BAD_STATE, RULE_PORT_CAPS, "port %u is open",
+			      port->number);
+	port->pkey_count = count;
+	memset(port->pkeys + count, 0, (PORT_PKEYS - count) * sizeof(*port->pkeys));
+	return STATUS_OK;
+}
 
 static enum status set_caps(struct hca *hca, struct port *port, const u8 *in)
 {
@@ -264,6 +282,8 @@ static enum status set_infiniband(struct hca *hca, struct port *port, const u8 *
 
 	if (get(in, SET_APPLY_MTU) || get(in, SET_APPLY_VLS))
 		status = set_caps(hca, port, in);
+	if (!status && get(in, SET_APPLY_PKEYS) && sriov_offered(hca))
+		status = set_pkey_count(hca, port, get(in, SET_PKEYS));
 	if (status)
 		return status;
 	if (get(in, SET_CLEAR_QKEY_VIOLATIONS))
@@ -327,7 +347,7 @@ static const struct layout *set_port_layout(const struct command *command)
 	case FOR_BEACON:
 		return &beacon_layout;
 	default:
-		return &set_layout;
+		return sriov_offered(command->function->hca) ? &sriov_set_layout : &set_layout;
 	}
 }
 
@@ -415,6 +435,7 @@ static void set_defaults(struct hca *hca, struct port *port, unsigned int number
 		.state = PORT_DOWN, .mtu = MIN(most->mtu, MTU_4096 - 1),
 		.gid_prefix = DEFAULT_GID_PREFIX,
 		.guids = { hca_node_guid(hca) + number }, .pkeys = { FULL_MEMBER },
+		.pkey_count = BIT(most->log_pkeys),
 		/* The cable's faults and hca-ctl's totals outlive the firmware. */
 		.counters = port->counters, .loss_ppm = port->loss_ppm,
 		.infiniband = infiniband,

@@ -47,6 +47,7 @@ struct port {
 	u8 sl_to_vl[16];
 	u64 gid_prefix, guids[PORT_GUIDS];
 	u16 pkeys[PORT_PKEYS];
+	unsigned int pkey_count;	/* that a subnet manager may use */
 	u64 mkey;
 	u16 mkey_lease, mkey_violations;
 	u8 mkey_protection;

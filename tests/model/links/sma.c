@@ -51,7 +51,7 @@ static enum mad_status node_info(struct hca *hca, const struct mad_request *requ
 	put(out, NODE_SYSTEM_GUID, guid + SYSTEM_GUID_OFFSET);
 	put(out, NODE_GUID, guid);
 	put(out, NODE_PORT_GUID, request->port->guids[0]);
-	put(out, NODE_PKEYS, BIT(port_figures(hca, request->port)->log_pkeys));
+	put(out, NODE_PKEYS, request->port->pkey_count);
 	put(out, NODE_DEVICE, hca->card.device);
 	put(out, NODE_REVISION, hca->card.revision);
 	put(out, NODE_ARRIVAL_PORT, request->port->number);
@@ -93,7 +93,8 @@ static enum mad_status pkey_table(struct hca *hca, const struct mad_request *req
 	for (unsigned int i = 0; i < MIN(size, PKEYS_PER_BLOCK); i++) {
 		u16 pkey = request->in[2 * i] << 8 | request->in[2 * i + 1];
 
-		if (request->set && pkey != pkeys[i]) {
+		if (request->set && pkey != pkeys[i] &&
+		    block * PKEYS_PER_BLOCK + i < request->port->pkey_count) {
 			pkeys[i] = pkey;
 			changed |= BIT(i);
 		}

@@ -7,7 +7,8 @@
 
 bool dma_enabled(const struct function *function)
 {
-	return !function->hca->absent && !function->hca->dma_blocked &&
+	return !function->hca->absent && !function->hca->dma_blocked && function->present &&
+	       !function->stopped && !function->dma_blocked &&
 	       config_peek(function, PCI_COMMAND, 2) & PCI_COMMAND_MASTER;
 }
 
@@ -21,6 +22,8 @@ static bool dma_begin(struct function *function, u64 *count)
 
 static void dma_refused(struct function *function, const char *access, u64 address, size_t length)
 {
+	BLAME(function);
+
 	function->dma.refused++;
 	violation(function->hca, RULE_DMA_FAILED, "%s of %zu bytes at %#" PRIx64, access, length,
 		  address);
@@ -28,7 +31,7 @@ static void dma_refused(struct function *function, const char *access, u64 addre
 
 bool dma_peek(const struct function *function, u64 address, void *data, size_t length)
 {
-	return function->host->dma_read(function->host->opaque, address, data, length);
+	return function->host->dma_read(function->opaque, address, data, length);
 }
 
 bool dma_reaches(const struct function *function, u64 address)
@@ -53,17 +56,25 @@ bool dma_write(struct function *function, u64 address, const void *data, size_t 
 {
 	if (!dma_begin(function, &function->dma.writes))
 		return false;
-	if (function->host->dma_write(function->host->opaque, address, data, length))
+	if (function->host->dma_write(function->opaque, address, data, length))
 		return true;
 	dma_refused(function, "write", address, length);
 	return false;
 }
 
-static void create(struct hca *hca)
+struct function *function_add(struct hca *hca, unsigned int number)
 {
 	struct function *function = g_new(struct function, 1);
 
-	*function = (struct function) { hca, &hca->host };
+	*function = (struct function) { hca, &hca->host, hca->host.opaque, number, !number };
+	hca->functions[number] = function;
+	return function;
+}
+
+static void create(struct hca *hca)
+{
+	struct function *function = function_add(hca, 0);
+
 	hca->physical = function;
 	counter_expose(hca, &function->dma.reads, "dma.reads");
 	counter_expose(hca, &function->dma.writes, "dma.writes");
@@ -73,7 +84,8 @@ static void create(struct hca *hca)
 
 static void destroy(struct hca *hca)
 {
-	g_free(hca->physical);
+	for (size_t i = 0; i < MAX_FUNCTIONS; i++)
+		g_free(hca->functions[i]);
 }
 
 const struct part function_part = { .create = create, .destroy = destroy };

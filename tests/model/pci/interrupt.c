@@ -3,11 +3,16 @@
 #include <inttypes.h>
 #include <linux/pci_regs.h>
 
-#include "function.h"
+#include "sriov.h"
+
+unsigned int interrupt_vectors(const struct function *function)
+{
+	return function->number ? function->hca->sriov->vectors : function->hca->card.msix_vectors;
+}
 
 bool interrupt_uses_msix(const struct function *function)
 {
-	return function->hca->card.msix_vectors &&
+	return interrupt_vectors(function) &&
 	       config_peek(function, HCA_CAP_MSIX + PCI_MSIX_FLAGS, 2) & PCI_MSIX_FLAGS_ENABLE;
 }
 
@@ -16,7 +21,7 @@ static void set_line(struct function *function, bool asserted)
 	if (function->interrupts.asserted == asserted)
 		return;
 	function->interrupts.asserted = asserted;
-	function->host->intx(function->host->opaque, asserted);
+	function->host->intx(function->opaque, asserted);
 }
 
 void interrupt_raise(struct function *function, unsigned int vector)
@@ -24,7 +29,8 @@ void interrupt_raise(struct function *function, unsigned int vector)
 	struct interrupts *interrupts = &function->interrupts;
 	bool msix = interrupt_uses_msix(function);
 
-	if (interrupts->to_lose || (msix && interrupts->mute_msix)) {
+	/* A virtual function has no pin. */
+	if (interrupts->to_lose || (msix ? interrupts->mute_msix : function->number)) {
 		interrupts->to_lose -= interrupts->to_lose > 0;
 		interrupts->lost++;
 		return;
@@ -33,9 +39,9 @@ void interrupt_raise(struct function *function, unsigned int vector)
 	if (!msix) {
 		interrupts->intx++;
 		set_line(function, true);
-	} else if (vector < function->hca->card.msix_vectors) {
+	} else if (vector < interrupt_vectors(function)) {
 		interrupts->msix++;
-		function->host->msix(function->host->opaque, vector);
+		function->host->msix(function->opaque, vector);
 	}
 }
 

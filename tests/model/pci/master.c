@@ -52,7 +52,7 @@ u32 master_read(const struct hca *hca, unsigned int offset, unsigned int size, u
 
 static bool still_mapped(struct function *function, u64 bus)
 {
-	if (dma_reaches(function, bus))
+	if (function->number || dma_reaches(function, bus))
 		return true;
 	return refuse(function->hca, false, RULE_FREED_UNDER_DMA,
 		      "%#" PRIx64 " was unmapped before the reset", bus);

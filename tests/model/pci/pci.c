@@ -9,6 +9,7 @@
 #include "pci.h"
 #include "queues/event.h"
 #include "queues/queues.h"
+#include "sriov.h"
 
 enum {
 	REG_HCR = 0x80680,
@@ -85,6 +86,11 @@ static bool answers(struct hca *hca, const char *space, u64 offset)
 	return !hca->absent;
 }
 
+bool pci_is_reachable(struct hca *hca)
+{
+	return !hca->absent && hca_now(hca) >= hca->pci->reset_ends;
+}
+
 static void software_reset(struct hca *hca)
 {
 	struct pci *pci = hca->pci;
@@ -117,6 +123,7 @@ void pci_power_on(struct hca *hca)
 	struct pci *pci = hca->pci;
 
 	stored_apply(hca);
+	sriov_power_on(hca);
 	hca_reset(hca);
 	semaphores_reset(hca, true);
 	flash_boot(hca, true);
@@ -279,7 +286,7 @@ void pci_dcs_write(struct hca *hca, u64 offset, u32 value)
 	}
 }
 
-static bool whole_words(struct hca *hca, u64 offset, unsigned int size)
+bool pci_whole_words(struct hca *hca, u64 offset, unsigned int size)
 {
 	if ((size == sizeof(u32) || size == sizeof(u64)) && offset % size == 0)
 		return true;
@@ -287,8 +294,9 @@ static bool whole_words(struct hca *hca, u64 offset, unsigned int size)
 	return false;
 }
 
-static void uar_write(struct hca *hca, u64 offset, const u8 *data, unsigned int size)
+void pci_uar_write(struct function *function, u64 offset, const u8 *data, unsigned int size)
 {
+	struct hca *hca = function->hca;
 	u64 area_bytes = card_uar_bytes(&hca->card), in_area = offset % area_bytes;
 	u32 page = in_area >> hca->config.log_uar_bytes;
 	u32 in_page = in_area % BIT(hca->config.log_uar_bytes);
@@ -297,13 +305,15 @@ static void uar_write(struct hca *hca, u64 offset, const u8 *data, unsigned int 
 	if (!hca_running(hca))
 		return;
 	if (offset < area_bytes && in_page >= EQ_DOORBELLS) {
-		eq_doorbell(hca, page, in_page, data, size);
+		eq_doorbell(function, page, in_page, data, size);
 		return;
 	}
 	if (page < EQ_UAR_PAGES)
 		violation(hca, RULE_UAR_SHARED_WITH_EQS, "a queue uses UAR page %u", page);
 	if (offset < area_bytes)
-		doorbell_write(hca, page, in_page, data, size);
+		doorbell_write(function, page, in_page, data, size);
+	else if (function->number)
+		violation(hca, RULE_VF_BLUEFLAME, "write to BAR 2 offset %#" PRIx64, offset);
 	else if (hca->card.blueflame)
 		blueflame_write(hca, page, in_page, data, size);
 	else
@@ -315,11 +325,15 @@ void pci_bar_read(struct hca *hca, unsigned int bar, u64 offset, u8 *data, unsig
 	hca->pci->reads++;
 	if (!answers(hca, "BAR", offset))
 		return;
+	if (bar != HCA_BAR_DCS && channel_is_at(hca, offset)) {
+		channel_read(hca->physical, offset - CHANNEL_OFFSET, data, size);
+		return;
+	}
 	if (bar != HCA_BAR_DCS) {
 		violation(hca, RULE_WRITE_ONLY_REGISTER, "read of BAR 2 offset %#" PRIx64, offset);
 		return;
 	}
-	if (!whole_words(hca, offset, size))
+	if (!pci_whole_words(hca, offset, size))
 		return;
 	for (unsigned int at = 0; at < size; at += sizeof(u32))
 		store32(data + at, pci_dcs_read(hca, offset + at));
@@ -331,11 +345,15 @@ void pci_bar_write(struct hca *hca, unsigned int bar, u64 offset, const u8 *data
 	hca->pci->writes++;
 	if (!answers(hca, "BAR", offset))
 		return;
-	if (bar != HCA_BAR_DCS && !is_clear_register(hca, bar, offset)) {
-		uar_write(hca, offset, data, size);
+	if (bar != HCA_BAR_DCS && channel_is_at(hca, offset)) {
+		channel_write(hca->physical, offset - CHANNEL_OFFSET, data, size);
 		return;
 	}
-	if (!whole_words(hca, offset, size))
+	if (bar != HCA_BAR_DCS && !is_clear_register(hca, bar, offset)) {
+		pci_uar_write(hca->physical, offset, data, size);
+		return;
+	}
+	if (!pci_whole_words(hca, offset, size))
 		return;
 	for (unsigned int at = 0; at < size; at += sizeof(u32)) {
 		if (bar == HCA_BAR_DCS)
@@ -383,7 +401,8 @@ u32 pci_config_read(struct hca *hca, unsigned int offset, unsigned int size, u32
 		word &= bits_kept(pci, PCI_BASE_ADDRESS_0);
 		break;
 	default:
-		if (!window_read(hca, offset & ~3, &word))
+		if (!window_read(hca, offset & ~3, &word) &&
+		    !sriov_config_read(hca, offset & ~3, &word))
 			return master_read(hca, offset, size, stored) & bits_kept(pci, offset);
 	}
 	return word >> 8 * (offset & 3) & mask;
@@ -465,7 +484,8 @@ bool pci_config_write(struct hca *hca, unsigned int offset, unsigned int size, u
 			hca->pci->function_reset = true;
 		return true;
 	default:
-		return !window_write(hca, offset, value);
+		return !window_write(hca, offset, value) &&
+		       sriov_config_write(hca, offset, size, value);
 	}
 }
 

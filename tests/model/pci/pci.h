@@ -15,6 +15,12 @@ bool pci_config_write(struct hca *hca, unsigned int offset, unsigned int size, u
 void pci_bar_read(struct hca *hca, unsigned int bar, u64 offset, u8 *data, unsigned int size);
 void pci_bar_write(struct hca *hca, unsigned int bar, u64 offset, const u8 *data,
 		   unsigned int size);
+/* False during a software reset, and out of the slot. */
+bool pci_is_reachable(struct hca *hca);
+/* Reports an access that is not of whole words. */
+bool pci_whole_words(struct hca *hca, u64 offset, unsigned int size);
+/* A write to the doorbells or the BlueFlame pages of a function's BAR 2. */
+void pci_uar_write(struct function *function, u64 offset, const u8 *data, unsigned int size);
 void pci_power_on(struct hca *hca);
 /* By the platform: a loss of power, or a reset of the bus. */
 void pci_hard_reset(struct hca *hca);

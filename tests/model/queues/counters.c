@@ -121,6 +121,17 @@ static const struct {
 	{ "warnings.qp1-stale-vl", STAT(stale_vls) },
 };
 
+void counters_expose_owned(const struct function *owner)
+{
+	u64 *owned = owner->hca->queues->stats.owned[owner->number];
+
+	for (enum object_kind kind = 0; kind < KINDS; kind++) {
+		g_autofree char *name = g_ascii_strdown(object_types[kind].name, -1);
+
+		counter_expose(owner->hca, &owned[kind], "function%u.objects.%s", owner->number, name);
+	}
+}
+
 enum { MIN_PAGE_SHIFT = 9, MAX_PAGE_SHIFT = 31 };
 
 static const struct command_type commands[] = {

@@ -45,6 +45,11 @@ static u32 unconsumed(const struct cq *cq)
 	return distance(get(cq->context, CQC_CONSUMER), cq->producer);
 }
 
+static u32 eq_of(const struct cq *cq)
+{
+	return eq_id(cq->object.owner, get(cq->context, CQC_EQ));
+}
+
 static void fire(struct hca *hca, struct cq *cq)
 {
 	u8 eqe[EQE_BYTES];
@@ -56,7 +61,7 @@ static void fire(struct hca *hca, struct cq *cq)
 	put(cq->context, CQC_NOTIFIED, cq->producer);
 	event_prepare(hca, eqe, EVENT_COMPLETION, 0);
 	put(eqe, EQE_NUMBER, cq->object.number);
-	event_post_for_queue(hca, eqe, get(cq->context, CQC_EQ));
+	event_post_for_queue(hca, eqe, eq_of(cq));
 }
 
 static void moderation_expired(struct hca *hca, struct timer *timer)
@@ -251,6 +256,7 @@ static bool check_ring_filled(struct hca *hca, const struct cq *cq)
 	u32 stride = hca->config.cqe_stride, batch = MIN(cq_size(cq), PAGE_BYTES / stride);
 	u8 page[PAGE_BYTES];
 
+	BLAME(cq->object.owner);
 	for (u32 slot = 0; slot < cq_size(cq); slot++) {
 		if (slot % batch == 0 &&
 		    !run_read(&cq->object.run, (u64)slot * stride, page, batch * stride))
@@ -281,9 +287,11 @@ static enum status load_ring(const struct cq *cq, struct run *run, const u8 *con
 	return run_load_buffer(cq->object.owner, run, &buffer);
 }
 
-static enum status check_eq(struct hca *hca, const struct command *command)
+static enum status check_eq(const struct function *owner, const struct command *command)
 {
-	if (eq_owned(hca, get(command->in, CQC_EQ)))
+	struct hca *hca = owner->hca;
+
+	if (eq_owned(hca, eq_id(owner, get(command->in, CQC_EQ))))
 		return STATUS_OK;
 	return queue_refuse(hca, STATUS_BAD_STATE, RULE_BAD_CONTEXT,
 			    "CQ %#x names an EQ that the adapter does not own",
@@ -293,7 +301,7 @@ static enum status check_eq(struct hca *hca, const struct command *command)
 static enum status set_up(struct hca *hca, struct cq *cq, const struct command *command)
 {
 	u64 record = get(command->in, CQC_RECORD);
-	enum status status = check_eq(hca, command);
+	enum status status = check_eq(command->owner, command);
 
 	if (status)
 		return status;
@@ -302,7 +310,7 @@ static enum status set_up(struct hca *hca, struct cq *cq, const struct command *
 				    "CQ %#x has a misaligned doorbell record, or none",
 				    command->in_modifier);
 	cq->object = (struct object){
-		command->function, KIND_CQ, command->in_modifier, cq->context,
+		command->owner, KIND_CQ, command->in_modifier, cq->context,
 	};
 	memcpy(cq->context, command->in, CQC_SIZE);
 	put(cq->context, CQC_STATUS, CQ_GOOD);
@@ -417,7 +425,7 @@ static enum status cq_modify(struct hca *hca, struct command *command)
 		put(cq->context, CQC_PERIOD, get(command->in, CQC_PERIOD));
 		put(cq->context, CQC_COUNT, get(command->in, CQC_COUNT));
 	} else {
-		status = check_eq(hca, command);
+		status = check_eq(cq->object.owner, command);
 		if (!status)
 			put(cq->context, CQC_EQ, get(command->in, CQC_EQ));
 	}
@@ -442,18 +450,17 @@ void cq_check_eq_unused(struct hca *hca, u32 eqn)
 {
 	const struct cq *cq = next_cq(hca, NULL);
 
-	while (cq && get(cq->context, CQC_EQ) != eqn)
+	while (cq && eq_of(cq) != eqn)
 		cq = next_cq(hca, cq);
 	if (cq)
 		queue_violation(hca, RULE_EQ_IN_USE, "CQ %#x still names EQ %#x", cq->object.number,
-				eqn);
+				eqn % EQ_NUMBERS);
 }
 
 static bool list(struct hca *hca, char **argv, GString *reply)
 {
 	for (const struct cq *cq = next_cq(hca, NULL); cq; cq = next_cq(hca, cq))
-		g_string_append_printf(reply, "cq=0x%x eq=0x%" PRIx64 "\n", cq->object.number,
-				       get(cq->context, CQC_EQ));
+		g_string_append_printf(reply, "cq=0x%x eq=0x%x\n", cq->object.number, eq_of(cq));
 	return true;
 }
 
@@ -504,7 +511,7 @@ static const struct control controls[] = {
 
 static const struct command_type commands[] = {
 	{ "SW2HW_CQ", CMD_SW2HW_CQ, .op_modifiers = BIT(0) | BIT(MOD_CQ_INITIALISED),
-	  .in = &opaque_mailbox, .run = cq_sw2hw },
+	  .in = &opaque_mailbox, .owner = NEW_OWNER, .run = cq_sw2hw },
 	{ "HW2SW_CQ", CMD_HW2SW_CQ, .op_modifiers = OUTPUT_OPTIONAL, .run = cq_hw2sw },
 	{ "QUERY_CQ", CMD_QUERY_CQ, .run = cq_query },
 	{ "MODIFY_CQ", CMD_MODIFY_CQ,

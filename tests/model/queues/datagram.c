@@ -9,13 +9,18 @@
 static enum cqe_syndrome address(struct qp *qp, const u8 *wqe, struct packet *p)
 {
 	u32 qkey = get(wqe, DATAGRAM_QKEY);
+	u8 vector[WQE_DATAGRAM_END - WQE_ADDRESS_VECTOR];
 
-	p->port = get(wqe, DATAGRAM_PORT);
+	/* A VF that has only port 2 calls it port 1, and nobody converts its address vectors. */
+	p->port = qp->object.owner->number ? qp_port(qp) : (int)get(wqe, DATAGRAM_PORT);
 	if (get(wqe, DATAGRAM_PD) != qpc(qp, QPC_PD) || p->port < 1 ||
 	    p->port > (int)limits(qp->hca)->ports ||
 	    (qp->hca->config.check_ud_port && !port_serves(qp->hca, qp_port(qp), p->port)))
 		return SYNDROME_QP_OPERATION;
-	link_address(qp, p, wqe + WQE_ADDRESS_VECTOR, get(wqe, DATAGRAM_SL));
+	memcpy(vector, wqe + WQE_ADDRESS_VECTOR, sizeof(vector));
+	if (qpc(qp, PRIMARY(PATH_FORCE_GID)))
+		put(vector, PATH_GID_INDEX, qpc(qp, PRIMARY(PATH_GID_INDEX)));
+	link_address(qp, p, vector, get(wqe, DATAGRAM_SL));
 	p->dest_qp = get(wqe, DATAGRAM_QPN);
 	p->qkey = qkey & QKEY_USE_OWN ? qpc(qp, QPC_QKEY) : qkey;
 	p->source_qp = qp->object.number;
@@ -73,7 +78,7 @@ static int admitting_pkey(const struct qp *qp, const struct packet *p)
 	const u16 *pkeys = port_of(qp->hca, p->port)->pkeys;
 	int own = qpc(qp, PRIMARY(PATH_PKEY_INDEX));
 
-	if (qp_is_qp0(qp))
+	if (qp_is_qp0(qp) || qpc(qp, PRIMARY(PATH_NO_PKEY_CHECK)))
 		return own;
 	if (qpc(qp, QPC_SERVICE) == SERVICE_UD)
 		return link_pkeys_match(pkeys[own], p->pkey) ? own : -1;
@@ -113,6 +118,7 @@ static void deliver(struct qp *qp, const struct packet *p)
 	u8 grh[GRH_SIZE];
 	enum cqe_syndrome syndrome;
 
+	BLAME(qp->object.owner);
 	if (pkey_index < 0) {
 		counters->pkey_violations++;
 		return;
@@ -147,6 +153,15 @@ static struct qp *find_receiver(struct hca *hca, u32 qpn, enum qp_service servic
 	if (!qp || qpc(qp, QPC_SERVICE) != service || !qp_can_receive(qp))
 		return NULL;
 	return port_serves(hca, qp_port(qp), port) ? qp : NULL;
+}
+
+static struct qp *find_unicast(struct hca *hca, const struct packet *p)
+{
+	struct qp *qp = find_receiver(hca, p->dest_qp, SERVICE_MLX, p->port);
+
+	if (qp)
+		return qp->tunnel && p->forced_loopback ? qp : NULL;
+	return find_receiver(hca, p->dest_qp, SERVICE_UD, p->port);
 }
 
 /* In a bond, one port's QP1 serves both. */
@@ -204,7 +219,7 @@ void datagram_receive(struct hca *hca, const struct packet *p)
 	    demux_keeps(hca, p->port, p->slid, p->payload))
 		return;
 	if (p->dest_qp > 1)
-		qp = find_receiver(hca, p->dest_qp, SERVICE_UD, p->port);
+		qp = find_unicast(hca, p);
 	else
 		qp = find_special(hca, p);
 	if (qp)

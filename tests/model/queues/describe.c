@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Traces of what the driver sent, field by field, and the check for reserved bits. */
 #include "ethernet/ethernet.h"
+#include "pci/sriov.h"
 
 #define OPCODE(opcode)	(1u << (opcode))
 #define ATOMICS		(OPCODE(WQE_COMPARE_SWAP) | OPCODE(WQE_FETCH_ADD) | \
@@ -54,6 +55,11 @@ static const struct layout_field path_fields[] = {
 	NAMED(PATH_GRH), NAMED(PATH_SOURCE_BITS), NAMED(PATH_DLID), NAMED(PATH_TIMEOUT),
 	NAMED(PATH_GID_INDEX), NAMED(PATH_RATE), NAMED(PATH_HOP_LIMIT), NAMED(PATH_TRAFFIC_CLASS),
 	NAMED(PATH_FLOW_LABEL), NAMED(PATH_DGID_HIGH), NAMED(PATH_DGID_LOW), NAMED(PATH_SCHEDULE),
+};
+
+/* On firmware without SR-IOV these are reserved. */
+static const struct layout_field sriov_path_fields[] = {
+	NAMED(PATH_NO_PKEY_CHECK), NAMED(PATH_FORCE_GID),
 };
 
 static const struct layout_field control_fields[] = {
@@ -114,6 +120,7 @@ static const struct layout contexts[KINDS] = {
 };
 
 static const struct layout path = LAYOUT(PATH_SIZE, path_fields);
+static const struct layout sriov_path = LAYOUT(PATH_SIZE, sriov_path_fields);
 
 #define WQE_LAYOUT(fields)	PARTIAL_LAYOUT(CHUNK, fields)
 
@@ -125,6 +132,8 @@ static void check_reserved(struct hca *hca, enum object_kind kind, const u8 *con
 	if (kind == KIND_QP) {
 		layout_mask(&path, mask + QPC_PRIMARY);
 		layout_mask(&path, mask + QPC_ALTERNATE);
+		for (size_t i = 0; sriov_offered(hca) && i < sriov_path.count; i++)
+			put(mask, PRIMARY(sriov_path_fields[i].field), true);
 		ethernet_mask_context(hca, context, mask);
 	}
 	for (unsigned int at = 0; at < contexts[kind].size; at += sizeof(u32)) {
@@ -155,6 +164,8 @@ void describe_context(struct hca *hca, enum object_kind kind, const struct comma
 	if (kind == KIND_QP) {
 		g_string_append_printf(line, " mask=0x%" PRIx64, get(command->in, QP_MAILBOX_MASK));
 		layout_describe(&path, context + QPC_PRIMARY, "pri_", line);
+		if (sriov_offered(hca))
+			layout_describe(&sriov_path, context + QPC_PRIMARY, "pri_", line);
 		layout_describe(&path, context + QPC_ALTERNATE, "alt_", line);
 		ethernet_describe_context(hca, command->in + QP_MAILBOX_CONTEXT, line);
 	}

@@ -12,18 +12,19 @@
 
 struct partial_write {
 	LIST_ENTRY(partial_write) link;
+	const struct function *by;
 	u32 uar;
 	u32 place;		/* half of a BlueFlame register, or CQ_REGISTER */
 	u8 data[MAX_PUSH];
 	bool written[MAX_PUSH];
 };
 
-static struct partial_write *find_partial(struct hca *hca, u32 uar, u32 place)
+static struct partial_write *find_partial(const struct function *by, u32 uar, u32 place)
 {
 	struct partial_write *partial;
 
-	LIST_FOREACH(partial, &hca->queues->partial_writes, link)
-		if (partial->uar == uar && partial->place == place)
+	LIST_FOREACH(partial, &by->hca->queues->partial_writes, link)
+		if (partial->by == by && partial->uar == uar && partial->place == place)
 			return partial;
 	return NULL;
 }
@@ -36,8 +37,9 @@ static void drop_partial(struct hca *hca, struct partial_write *partial)
 }
 
 /* When the list is full the oldest goes, so that one process cannot shut out the others. */
-static struct partial_write *add_partial(struct hca *hca, u32 uar, u32 place)
+static struct partial_write *add_partial(const struct function *by, u32 uar, u32 place)
 {
+	struct hca *hca = by->hca;
 	struct partial_write *partial = LIST_FIRST(&hca->queues->partial_writes);
 
 	if (hca->queues->partial_write_count == MAX_PARTIAL_WRITES) {
@@ -46,6 +48,7 @@ static struct partial_write *add_partial(struct hca *hca, u32 uar, u32 place)
 		drop_partial(hca, partial);
 	}
 	partial = g_new0(struct partial_write, 1);
+	partial->by = by;
 	partial->uar = uar;
 	partial->place = place;
 	LIST_INSERT_HEAD(&hca->queues->partial_writes, partial, link);
@@ -79,10 +82,24 @@ static bool wake_send_queue(struct qp *qp)
 	return true;
 }
 
-static struct qp *ring_send_queue(struct hca *hca, u32 uar, u32 qpn)
+/* Each function has its own UAR pages, so their numbers alone tell nothing. */
+static bool is_foreign(const struct function *by, const struct object *object)
 {
+	if (!object || object->owner == by)
+		return false;
+	diag_count(by->hca, 0, DIAG_BAD_DOORBELLS);
+	violation(by->hca, RULE_FOREIGN_DOORBELL, "a doorbell for %s %#x of function %u",
+		  object_types[object->kind].name, object->number, object->owner->number);
+	return true;
+}
+
+static struct qp *ring_send_queue(const struct function *by, u32 uar, u32 qpn)
+{
+	struct hca *hca = by->hca;
 	struct qp *qp = object_in_slot(hca, KIND_QP, qpn);
 
+	if (is_foreign(by, object_in_slot(hca, KIND_QP, qpn)))
+		return NULL;
 	if (qp && qp->sq.ring.stride < CHUNK) {
 		queue_violation(hca, RULE_BAD_CONTEXT, "QP %#x has a stride too small to send with",
 				qpn);
@@ -100,13 +117,16 @@ static struct qp *ring_send_queue(struct hca *hca, u32 uar, u32 qpn)
 	return NULL;
 }
 
-static void ring_cq(struct hca *hca, u32 uar, const u8 *doorbell)
+static void ring_cq(const struct function *by, u32 uar, const u8 *doorbell)
 {
+	struct hca *hca = by->hca;
 	u32 cqn = get(doorbell, CQ_DOORBELL_CQN), command = get(doorbell, CQ_DOORBELL_COMMAND);
 	struct cq *cq = object_find(hca, KIND_CQ, cqn);
 	u8 record[CQ_RECORD_SIZE];
 
 	hca->queues->stats.cq_doorbells++;
+	if (is_foreign(by, object_find(hca, KIND_CQ, cqn)))
+		return;
 	if (!cq || get(cq->context, CQC_UAR) != uar) {
 		diag_count(hca, 0, DIAG_BAD_DOORBELLS);
 		queue_violation(hca, cq ? RULE_WRONG_DOORBELL : RULE_ABSENT_CQ,
@@ -126,34 +146,38 @@ static void ring_cq(struct hca *hca, u32 uar, const u8 *doorbell)
 	cq_arm(hca, cq, doorbell);
 }
 
-static void write_cq_register(struct hca *hca, u32 uar, u32 at, const u8 *data, size_t len)
+static void write_cq_register(const struct function *by, u32 uar, u32 at, const u8 *data,
+			      size_t len)
 {
-	struct partial_write *half = find_partial(hca, uar, CQ_REGISTER);
+	struct partial_write *half = find_partial(by, uar, CQ_REGISTER);
+	struct hca *hca = by->hca;
 
 	if (!!half != !!at)
 		queue_violation(hca, RULE_CQ_DOORBELL, "a CQ doorbell in UAR %#x is torn", uar);
 	if (len == CQ_DOORBELL_SIZE) {
-		ring_cq(hca, uar, data);
+		ring_cq(by, uar, data);
 	} else if (!at) {
-		half = half ? half : add_partial(hca, uar, CQ_REGISTER);
+		half = half ? half : add_partial(by, uar, CQ_REGISTER);
 		memcpy(half->data, data, len);
 		return;
 	} else if (half) {
 		memcpy(half->data + at, data, len);
-		ring_cq(hca, uar, half->data);
+		ring_cq(by, uar, half->data);
 	}
 	if (half)
 		drop_partial(hca, half);
 }
 
-void doorbell_write(struct hca *hca, u32 uar, u32 offset, const u8 *data, size_t len)
+void doorbell_write(struct function *by, u32 uar, u32 offset, const u8 *data, size_t len)
 {
+	struct hca *hca = by->hca;
+
 	if ((offset == UAR_SEND && len == 4) || (offset == UAR_SEND_WIDE && len == 8)) {
 		hca->queues->stats.send_doorbells++;
-		ring_send_queue(hca, uar, get(data + UAR_SEND - offset, SEND_DOORBELL_QPN));
+		ring_send_queue(by, uar, get(data + UAR_SEND - offset, SEND_DOORBELL_QPN));
 	} else if ((offset == UAR_CQ && (len == 4 || len == 8)) ||
 		   (offset == UAR_CQ_LOW && len == 4)) {
-		write_cq_register(hca, uar, offset - UAR_CQ, data, len);
+		write_cq_register(by, uar, offset - UAR_CQ, data, len);
 	} else if (offset != UAR_SEND_WIDE || len != 4) {
 		diag_count(hca, 0, DIAG_BAD_DOORBELLS);
 		queue_violation(hca, RULE_WRONG_DOORBELL,
@@ -165,7 +189,7 @@ void doorbell_write(struct hca *hca, u32 uar, u32 offset, const u8 *data, size_t
 /* The pushed copy may serve only for the WQE whose turn it is; else it is just a doorbell. */
 static void finish_push(struct hca *hca, const struct partial_write *push)
 {
-	struct qp *qp = ring_send_queue(hca, push->uar, get(push->data, CTRL_BLUEFLAME_QPN));
+	struct qp *qp = ring_send_queue(push->by, push->uar, get(push->data, CTRL_BLUEFLAME_QPN));
 
 	hca->queues->stats.blueflame_writes++;
 	if (!qp || qp->sq.pushed || get(push->data, CTRL_BLUEFLAME_NUMBER) != (u16)qp->sq.next)
@@ -192,7 +216,7 @@ void blueflame_write(struct hca *hca, u32 uar, u32 offset, const u8 *data, size_
 				offset);
 		return;
 	}
-	push = find_partial(hca, uar, offset / half_size);
+	push = find_partial(hca->physical, uar, offset / half_size);
 	if (push && memchr(push->written + at, true, len)) {
 		queue_violation(hca, RULE_BLUEFLAME,
 				"the last push through UAR %#x was no WQE rounded up to 64 bytes",
@@ -200,7 +224,7 @@ void blueflame_write(struct hca *hca, u32 uar, u32 offset, const u8 *data, size_
 		drop_partial(hca, push);
 		push = NULL;
 	}
-	push = push ? push : add_partial(hca, uar, offset / half_size);
+	push = push ? push : add_partial(hca->physical, uar, offset / half_size);
 	memcpy(push->data + at, data, len);
 	memset(push->written + at, true, len);
 	if (push_complete(push)) {

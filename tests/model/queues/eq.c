@@ -7,7 +7,6 @@
 #include "pci/pci.h"
 #include "queues.h"
 
-#define MAX_EQS			512
 #define EQS_PER_PAGE		4
 #define DOORBELL_STRIDE		8
 #define COUNTER_MASK		0xffffff
@@ -49,6 +48,7 @@ static const struct layout layout = LAYOUT(64, fields);
 struct eq {
 	struct function *owner;
 	u32 number;
+	u32 slot;		/* in the tables in ICM */
 	u8 context[EQC_BYTES];	/* as last written to ICM */
 	u32 entries;
 	bool left_zeroed;
@@ -59,8 +59,8 @@ struct eq {
 };
 
 struct eqs {
-	struct eq *eq[MAX_EQS];
-	u64 count;
+	GTree *live;		/* by id */
+	u64 count, owned[MAX_FUNCTIONS];
 	u32 overflows;
 	u64 spurious_one_in, spurious;
 	u64 leave_rings_zeroed, overflow;
@@ -69,7 +69,62 @@ struct eqs {
 
 static struct eq *find(const struct hca *hca, u32 eqn)
 {
-	return eqn < MAX_EQS ? hca->eqs->eq[eqn] : NULL;
+	return g_tree_lookup(hca->eqs->live, KEY(eqn));
+}
+
+#define for_each_eq(hca, node) \
+	for (GTreeNode *node = g_tree_node_first((hca)->eqs->live); node; node = g_tree_node_next(node))
+
+static u32 id_of(const struct eq *eq)
+{
+	return eq_id(eq->owner, eq->number);
+}
+
+static struct eq *find_named(struct hca *hca, const struct command *command)
+{
+	u32 number = command->in_modifier;
+
+	return number < EQ_NUMBERS ? find(hca, eq_id(command->owner, number)) : NULL;
+}
+
+unsigned int eq_count_of(const struct function *owner)
+{
+	return owner->hca->eqs->owned[owner->number];
+}
+
+void eq_expose_owned(const struct function *owner)
+{
+	counter_expose(owner->hca, &owner->hca->eqs->owned[owner->number], "function%u.objects.eq",
+		       owner->number);
+}
+
+u32 eq_limit(const struct function *owner)
+{
+	const struct hca_config *config = &owner->hca->config;
+
+	return owner->number ? config->first_eq + config->vf_eqs : config->eq_limit;
+}
+
+/* Where firmware keeps a VF's contexts is unknown. Here they follow the PF's, with no gaps. */
+static u32 slot_for(const struct function *owner, u32 number)
+{
+	const struct hca_config *config = &owner->hca->config;
+
+	if (!owner->number)
+		return number;
+	return config->eq_limit + (owner->number - 1) * config->vf_eqs + number - config->first_eq;
+}
+
+const struct function *eq_sharing_mtt(const struct function *owner, u64 first, u64 count)
+{
+	for_each_eq(owner->hca, node) {
+		const struct eq *eq = g_tree_node_value(node);
+		u64 start = get(eq->context, EQC_MTT_INDEX);
+
+		if (eq->owner != owner && start < first + count && first < start + eq->page_count)
+			return eq->owner;
+	}
+	return NULL;
 }
 
 bool eq_owned(const struct hca *hca, u32 eqn)
@@ -103,7 +158,7 @@ static void check_context(struct hca *hca, const struct eq *eq)
 {
 	u8 stored[EQC_BYTES];
 
-	if (icm_read(hca, ICM_EQC, eq->number, stored, sizeof(stored)) &&
+	if (icm_read(hca, ICM_EQC, eq->slot, stored, sizeof(stored)) &&
 	    memcmp(stored, eq->context, sizeof(stored)))
 		violation(hca, RULE_ICM_HOST_WRITE, "the context of EQ %u", eq->number);
 }
@@ -112,7 +167,7 @@ static void update(struct hca *hca, struct eq *eq, u32 field, u64 value)
 {
 	check_context(hca, eq);
 	put(eq->context, field, value);
-	icm_write(hca, ICM_EQC, eq->number, eq->context, sizeof(eq->context));
+	icm_write(hca, ICM_EQC, eq->slot, eq->context, sizeof(eq->context));
 }
 
 static u64 first_byte(const u8 *context)
@@ -130,9 +185,12 @@ static u64 bus_address(const struct eq *eq, u64 offset)
 
 void eq_visit_rings(struct hca *hca, address_visitor visit)
 {
-	for (u32 eqn = 0; eqn < MAX_EQS; eqn++)
-		if (find(hca, eqn) && !visit(find(hca, eqn)->owner, bus_address(find(hca, eqn), 0)))
+	for_each_eq(hca, node) {
+		const struct eq *eq = g_tree_node_value(node);
+
+		if (!visit(eq->owner, bus_address(eq, 0)))
 			return;
+	}
 }
 
 static u64 slot_address(const struct hca *hca, const struct eq *eq, u32 slot)
@@ -145,6 +203,7 @@ static void check_slot(struct hca *hca, const struct eq *eq, u32 slot)
 	unsigned int stride = hca->config.eqe_stride;
 	u8 found[MAX_STRIDE], fresh[MAX_STRIDE];
 
+	BLAME(eq->owner);
 	if ((eq->left_zeroed && !eq->checksums[slot]) ||
 	    !dma_read(eq->owner, slot_address(hca, eq, slot), found, stride))
 		return;
@@ -191,7 +250,7 @@ static void kill_by_overflow(struct hca *hca, struct eq *eq)
 
 	update(hca, eq, EQC_STATUS, EQ_OVERFLOWED);
 	hca->eqs->overflows++;
-	if (hca->eqs->overflow == OVERFLOW_FATAL) {
+	if (hca->eqs->overflow == OVERFLOW_FATAL && !eq->owner->number) {
 		hca_fail(hca, OVERFLOW_ERROR);
 	} else if (hca->eqs->overflow == OVERFLOW_TOLD) {
 		event_prepare(hca, eqe, EVENT_EQ_OVERFLOW, 0);
@@ -216,8 +275,9 @@ static void append(struct hca *hca, struct eq *eq, const u8 *eqe, u32 count)
 {
 	u32 producer = get(eq->context, EQC_PRODUCER), done;
 
+	BLAME(eq->owner);
 	for (done = 0; done < count && write_slot(hca, eq, producer + done, eqe); done++)
-		event_delivered(hca, eqe, eq->number);
+		event_delivered(hca, eqe, id_of(eq));
 	if (done) {
 		update(hca, eq, EQC_PRODUCER, producer + done);
 		fire(hca, eq);
@@ -236,6 +296,7 @@ void eq_deliver_many(struct hca *hca, u32 eqn, const u8 *eqe, u32 count)
 		append(hca, eq, eqe, count);
 		return;
 	}
+	BLAME(eq->owner);
 	violation(hca, RULE_EQ_OVERFLOW, "EQ %u, of %u entries, is dead", eq->number, eq->entries);
 	kill_by_overflow(hca, eq);
 }
@@ -281,10 +342,11 @@ static void arm(struct hca *hca, struct eq *eq)
 	}
 }
 
-void eq_doorbell(struct hca *hca, u32 page, u32 offset, const u8 *data, unsigned int size)
+void eq_doorbell(struct function *by, u32 page, u32 offset, const u8 *data, unsigned int size)
 {
-	u32 in_page = (offset - EQ_DOORBELLS) / DOORBELL_STRIDE;
-	struct eq *eq = find(hca, page * EQS_PER_PAGE + in_page);
+	u32 in_page = (offset - EQ_DOORBELLS) / DOORBELL_STRIDE, number = page * EQS_PER_PAGE + in_page;
+	struct hca *hca = by->hca;
+	struct eq *eq = number < EQ_NUMBERS ? find(hca, eq_id(by, number)) : NULL;
 	u32 consumer, advance;
 
 	if (size != sizeof(u32) || offset % DOORBELL_STRIDE || in_page >= EQS_PER_PAGE || !eq) {
@@ -306,27 +368,29 @@ void eq_doorbell(struct hca *hca, u32 page, u32 offset, const u8 *data, unsigned
 		arm(hca, eq);
 }
 
-static void free_eq(struct eq *eq)
+static void free_eq(void *data)
 {
-	if (!eq)
-		return;
+	struct eq *eq = data;
+
 	g_free(eq->mtt);
 	g_free(eq->checksums);
 	g_free(eq);
 }
 
-static enum status check_number(struct hca *hca, u32 eqn)
+static enum status check_number(struct hca *hca, const struct function *owner, u32 eqn)
 {
-	if (eqn >= hca->config.eq_limit)
+	u32 slot = slot_for(owner, eqn);
+
+	if (eqn >= eq_limit(owner))
 		return refuse(hca, STATUS_BAD_INDEX, RULE_EQ_NUMBER, "EQ %u is beyond the limit",
 			      eqn);
 	if (eqn < hca->config.first_eq)
 		return refuse(hca, STATUS_RESERVED, RULE_EQ_NUMBER, "EQ %u is reserved", eqn);
-	if (find(hca, eqn))
+	if (find(hca, eq_id(owner, eqn)))
 		return refuse(hca, STATUS_BAD_STATE, RULE_EQ_NUMBER, "EQ %u is in use", eqn);
-	if (!icm_mapped(hca, ICM_EQC, eqn, 1) || !icm_mapped(hca, ICM_EQ_CMPT, eqn, 1))
+	if (!icm_mapped(hca, ICM_EQC, slot, 1) || !icm_mapped(hca, ICM_EQ_CMPT, slot, 1))
 		return refuse(hca, STATUS_NO_ICM, RULE_EQ_NOT_MAPPED, "EQC or cMPT of EQ %u", eqn);
-	if (!icm_chunk_ready(hca, ICM_EQC, eqn) || !icm_chunk_ready(hca, ICM_EQ_CMPT, eqn))
+	if (!icm_chunk_ready(hca, ICM_EQC, slot) || !icm_chunk_ready(hca, ICM_EQ_CMPT, slot))
 		return STATUS_NO_ICM;
 	return STATUS_OK;
 }
@@ -345,7 +409,8 @@ static enum status check_fields(struct hca *hca, const struct command *command)
 	if (first_byte(in) % hca->config.eqe_stride)
 		return refuse(hca, STATUS_BAD_PARAMETER, RULE_EQ_CONTEXT,
 			      "the ring starts in the middle of a stride");
-	if (interrupt_uses_msix(command->function) && get(in, EQC_VECTOR) >= hca->card.msix_vectors)
+	if ((command->owner->number || interrupt_uses_msix(command->owner)) &&
+	    get(in, EQC_VECTOR) >= interrupt_vectors(command->owner))
 		return refuse(hca, STATUS_BAD_PARAMETER, RULE_EQ_CONTEXT,
 			      "vector %" PRIu64 " is beyond the table", get(in, EQC_VECTOR));
 	return STATUS_OK;
@@ -388,7 +453,7 @@ static enum status fill_ring(struct hca *hca, const struct eq *eq, u64 bytes)
 
 static enum status sw2hw_eq(struct hca *hca, struct command *command)
 {
-	enum status status = check_number(hca, command->in_modifier) ?:
+	enum status status = check_number(hca, command->owner, command->in_modifier) ?:
 			     check_fields(hca, command);
 	struct eq *eq;
 	u64 bytes;
@@ -398,8 +463,9 @@ static enum status sw2hw_eq(struct hca *hca, struct command *command)
 	if (hca->eqs->refuse_late_sw2hw && event_mode(hca))
 		return STATUS_BAD_STAGE;
 	eq = g_new0(struct eq, 1);
-	eq->owner = command->function;
+	eq->owner = command->owner;
 	eq->number = command->in_modifier;
+	eq->slot = slot_for(eq->owner, eq->number);
 	memcpy(eq->context, command->in, layout.size);
 	eq->entries = BIT(get(eq->context, EQC_LOG_ENTRIES));
 	eq->left_zeroed = hca->eqs->leave_rings_zeroed;
@@ -413,18 +479,20 @@ static enum status sw2hw_eq(struct hca *hca, struct command *command)
 		return status;
 	}
 	eq->checksums = g_new0(u32, eq->entries);
-	icm_write(hca, ICM_EQC, eq->number, eq->context, sizeof(eq->context));
-	icm_pin(hca, ICM_EQC, eq->number, 1);
+	icm_write(hca, ICM_EQC, eq->slot, eq->context, sizeof(eq->context));
+	icm_pin(hca, ICM_EQC, eq->slot, 1);
 	icm_pin(hca, ICM_MTT, get(eq->context, EQC_MTT_INDEX), eq->page_count);
-	icm_claim(hca, ICM_EQ_CMPT, eq->number, 1);
-	hca->eqs->eq[eq->number] = eq;
+	icm_claim(hca, ICM_EQ_CMPT, eq->slot, 1);
+	isolation_check_mtt(eq->owner, get(eq->context, EQC_MTT_INDEX), eq->page_count);
+	g_tree_insert(hca->eqs->live, KEY(id_of(eq)), eq);
+	hca->eqs->owned[eq->owner->number]++;
 	hca->eqs->count++;
 	return STATUS_OK;
 }
 
 static enum status output_context(struct hca *hca, struct command *command)
 {
-	const struct eq *eq = find(hca, command->in_modifier);
+	const struct eq *eq = find_named(hca, command);
 
 	if (!eq)
 		return refuse(hca, STATUS_BAD_STATE, RULE_EQ_NUMBER,
@@ -442,13 +510,13 @@ static enum status query_eq(struct hca *hca, struct command *command)
 
 static void check_unused(struct hca *hca, const struct eq *eq)
 {
-	u64 types = event_unmap_all(hca, eq->number);
+	u64 types = event_unmap_all(hca, id_of(eq));
 
 	if (types)
 		violation(hca, RULE_EQ_IN_USE, "types %#" PRIx64 " go to EQ %u", types, eq->number);
 	if (types & BIT(EVENT_COMMAND) && hcr_awaits_event(hca))
 		violation(hca, RULE_EQ_IN_USE, "a command is yet to report to EQ %u", eq->number);
-	cq_check_eq_unused(hca, eq->number);
+	cq_check_eq_unused(hca, id_of(eq));
 }
 
 static void check_untouched(struct hca *hca, const struct eq *eq)
@@ -467,7 +535,7 @@ static void check_untouched(struct hca *hca, const struct eq *eq)
 
 static enum status hw2sw_eq(struct hca *hca, struct command *command)
 {
-	struct eq *eq = find(hca, command->in_modifier);
+	struct eq *eq = find_named(hca, command);
 	enum status status = output_context(hca, command);
 
 	if (status)
@@ -476,31 +544,29 @@ static enum status hw2sw_eq(struct hca *hca, struct command *command)
 		return STATUS_BAD_STAGE;
 	check_unused(hca, eq);
 	check_untouched(hca, eq);
-	icm_release(hca, ICM_EQ_CMPT, eq->number, 1);
+	icm_release(hca, ICM_EQ_CMPT, eq->slot, 1);
 	icm_unpin(hca, ICM_MTT, get(eq->context, EQC_MTT_INDEX), eq->page_count);
-	icm_unpin(hca, ICM_EQC, eq->number, 1);
-	hca->eqs->eq[eq->number] = NULL;
+	icm_unpin(hca, ICM_EQC, eq->slot, 1);
+	hca->eqs->owned[eq->owner->number]--;
 	hca->eqs->count--;
-	free_eq(eq);
+	g_tree_remove(hca->eqs->live, KEY(id_of(eq)));
 	return STATUS_OK;
 }
 
 static const struct command_type commands[] = {
-	{ "SW2HW_EQ", 0x013, .in = &layout, .run = sw2hw_eq },
+	{ "SW2HW_EQ", 0x013, .in = &layout, .owner = NEW_OWNER, .run = sw2hw_eq },
 	{ "HW2SW_EQ", 0x014, .op_modifiers = BIT(RETURN_CONTEXT) | BIT(RETURN_NOTHING),
-	  .out = &layout, .no_out = BIT(RETURN_NOTHING), .run = hw2sw_eq },
-	{ "QUERY_EQ", 0x015, .out = &layout, .run = query_eq },
+	  .out = &layout, .no_out = BIT(RETURN_NOTHING), .owner = OLD_OWNER, .run = hw2sw_eq },
+	{ "QUERY_EQ", 0x015, .out = &layout, .owner = OLD_OWNER, .run = query_eq },
 };
 
 static bool list(struct hca *hca, char **argv, GString *reply)
 {
-	for (u32 eqn = 0; eqn < MAX_EQS; eqn++) {
-		const struct eq *eq = find(hca, eqn);
+	for_each_eq(hca, node) {
+		const struct eq *eq = g_tree_node_value(node);
 
-		if (!eq)
-			continue;
-		g_string_append_printf(reply, "eq=0x%x types=0x%" PRIx64, eqn,
-				       event_types_of(hca, eqn));
+		g_string_append_printf(reply, "eq=0x%x types=0x%" PRIx64, id_of(eq),
+				       event_types_of(hca, id_of(eq)));
 		layout_describe(&layout, eq->context, "", reply);
 		g_string_append_printf(reply, " doorbells=0x%" PRIx64 "\n", eq->doorbells);
 	}
@@ -511,12 +577,18 @@ static const struct control controls[] = {
 	{ "eqs", "", "list the live EQs, with their types and contexts", 0, 0, list },
 };
 
+static int compare_ids(const void *a, const void *b, void *unused)
+{
+	return (a > b) - (a < b);
+}
+
 static void create(struct hca *hca)
 {
 	static const char *const outcomes[] = { "told", "silent", "fatal", NULL };
 	struct eqs *eqs = g_new0(struct eqs, 1);
 
 	hca->eqs = eqs;
+	eqs->live = g_tree_new_full(compare_ids, NULL, NULL, free_eq);
 	eqs->spurious_one_in = 256;
 	commands_register(hca, commands, ARRAY_SIZE(commands));
 	controls_register(hca, controls, ARRAY_SIZE(controls));
@@ -537,15 +609,15 @@ static void create(struct hca *hca)
 
 static void forget(struct hca *hca)
 {
-	for (size_t eqn = 0; eqn < MAX_EQS; eqn++)
-		g_clear_pointer(&hca->eqs->eq[eqn], free_eq);
+	g_tree_remove_all(hca->eqs->live);
+	memset(hca->eqs->owned, 0, sizeof(hca->eqs->owned));
 	hca->eqs->count = 0;
 	hca->eqs->overflows = 0;
 }
 
 static void destroy(struct hca *hca)
 {
-	forget(hca);
+	g_tree_destroy(hca->eqs->live);
 	g_free(hca->eqs);
 }
 

@@ -4,6 +4,7 @@
 
 #include "event.h"
 #include "firmware/command.h"
+#include "pci/sriov.h"
 
 #define MAP_EQ_UNMAP	BIT(31)
 
@@ -191,7 +192,7 @@ void event_delivered(struct hca *hca, const u8 *eqe, u32 eqn)
 	data = g_string_new(NULL);
 	layout_describe(kinds[kind].data ?: &raw, eqe, "", data);
 	trace(hca, "event %s type=0x%x subtype=0x%" PRIx64 " eq=0x%x%s", event_name(type), type,
-	      get(eqe, EQE_SUBTYPE), eqn, data->str);
+	      get(eqe, EQE_SUBTYPE), eqn % EQ_NUMBERS, data->str);
 }
 
 u64 event_types_of(const struct hca *hca, u32 eqn)
@@ -229,7 +230,7 @@ static enum status map_eq(struct hca *hca, struct command *command)
 
 	g_string_append_printf(command->notes, " eq=0x%x unmap=0x%x mask=0x%" PRIx64, eqn, unmap,
 			       types);
-	if (!eq_owned(hca, eqn))
+	if (eqn >= EQ_NUMBERS || !eq_owned(hca, eqn))
 		return refuse(hca, STATUS_BAD_STATE, RULE_EQ_NUMBER, "MAP_EQ of dead EQ %u", eqn);
 	if (unmap) {
 		unmap_types(events, types & event_types_of(hca, eqn));
@@ -242,6 +243,7 @@ static enum status map_eq(struct hca *hca, struct command *command)
 	for (unsigned int type = 0; type < EVENT_TYPES; type++)
 		if (types & BIT(type))
 			events->routes[type] = eqn;
+	vfs_report_resets(hca);
 	return STATUS_OK;
 }
 

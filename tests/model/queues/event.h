@@ -10,6 +10,14 @@
 #define EQ_UAR_PAGES	128
 #define EQ_DOORBELLS	0x800
 
+/* Each function has its own EQ numbers. Here an EQ goes by its id, which for the PF is the same. */
+#define EQ_NUMBERS	1024
+
+static inline u32 eq_id(const struct function *owner, u32 number)
+{
+	return owner->number * EQ_NUMBERS + number;
+}
+
 enum { PORT_EVENT_DOWN = 1, PORT_EVENT_ACTIVE = 4 };
 
 /* event.c */
@@ -38,6 +46,12 @@ void event_delivered(struct hca *hca, const u8 *eqe, u32 eqn);
 
 bool eq_owned(const struct hca *hca, u32 eqn);
 unsigned int eq_count(const struct hca *hca);
+unsigned int eq_count_of(const struct function *owner);
+void eq_expose_owned(const struct function *owner);
+/* The first number beyond a function's EQs. */
+u32 eq_limit(const struct function *owner);
+/* A function other than @owner that has an EQ in those MTT entries, or NULL. */
+const struct function *eq_sharing_mtt(const struct function *owner, u64 first, u64 count);
 void eq_visit_rings(struct hca *hca, address_visitor visit);
 /* How many more entries would make the ring half full. */
 u32 eq_room(const struct hca *hca, u32 eqn);
@@ -50,6 +64,6 @@ void eq_deliver_many(struct hca *hca, u32 eqn, const u8 *eqe, u32 count);
 bool eq_fill(struct hca *hca, u32 eqn, const u8 *eqe);
 /* Fills the ring and overflows it, through no fault of the driver's. False if the EQ is dead. */
 bool eq_flood(struct hca *hca, u32 eqn, const u8 *eqe);
-void eq_doorbell(struct hca *hca, u32 page, u32 offset, const u8 *data, unsigned int size);
+void eq_doorbell(struct function *by, u32 page, u32 offset, const u8 *data, unsigned int size);
 
 #endif

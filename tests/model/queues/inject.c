@@ -130,7 +130,7 @@ static bool parse_event_on(struct hca *hca, char **argv, u8 *eqe, u32 *eqn, GStr
 {
 	u64 number;
 
-	if (!control_number(argv[0], 0, UINT16_MAX, &number, reply) ||
+	if (!control_number(argv[0], 0, MAX_FUNCTIONS * EQ_NUMBERS, &number, reply) ||
 	    !parse_event(hca, argv + 1, eqe, reply))
 		return false;
 	*eqn = number;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Memory access through keys, and the work requests that change what a key means. */
+#include "pci/sriov.h"
 #include "queues.h"
 
 #define MAX_FAST_LOG_PAGE	31
@@ -37,7 +38,8 @@ static struct mpt *find_by_index(struct authority who, u32 key)
 {
 	struct mpt *mpt = mpt_for_key(who.qp->hca, key);
 
-	if (!mpt || get(mpt->entry, MPT_INDEX) != key >> 8 || get(mpt->entry, MPT_PD) != who.pd)
+	if (!mpt || get(mpt->entry, MPT_INDEX) != key >> 8 || mpt->pd != who.pd ||
+	    mpt->object.owner != who.qp->object.owner)
 		return NULL;
 	return mpt;
 }
@@ -54,16 +56,28 @@ static bool window_serves(const struct mpt *window, const struct qp *qp)
 	return !get(window->entry, MPT_TYPE2) || get(window->entry, MPT_QPN) == qp->object.number;
 }
 
+/* The function whose reserved L_Key this is, or NULL. Each has the dMPT entry after the last. */
+static struct function *reserved_key_owner(const struct hca *hca, u32 key)
+{
+	const struct card *card = limits(hca);
+	u32 above = key - card->reserved_lkey;
+
+	if (!(card->memory_flags & BIT(MEM_RESERVED_LKEY)) || !key || (u8)above ||
+	    above >> 8 > hca->sriov->enabled)
+		return NULL;
+	return hca->functions[above >> 8];
+}
+
 static bool locate(struct authority who, enum access_right right, const struct sge *range,
 		   struct place *place)
 {
-	const struct card *card = limits(who.qp->hca);
+	struct hca *hca = who.qp->hca;
 	struct mpt *mpt;
 
-	*place = (struct place){ who.qp->object.owner, NULL, range->address };
-	if (card->memory_flags & BIT(MEM_RESERVED_LKEY) && range->key &&
-	    range->key == card->reserved_lkey)
-		return !(right & RIGHTS_REMOTE) && qpc(who.qp, QPC_RESERVED_LKEY);
+	*place = (struct place){ reserved_key_owner(hca, range->key), NULL, range->address };
+	if (place->owner)
+		return !(right & RIGHTS_REMOTE) && qpc(who.qp, QPC_RESERVED_LKEY) &&
+		       (place->owner == who.qp->object.owner || hca->sriov->foreign_lkey);
 	mpt = find_valid(who, range->key);
 	if (!mpt || !(get(mpt->entry, MPT_RIGHTS) & right) ||
 	    !covers(mpt, range->address, range->length))

@@ -68,6 +68,9 @@ enum {
 
 	STATE_PORT = FIELD(0x0c, 31, 28),
 
+	WAITING_FUNCTIONS = FIELD_BYTES(0x08, 16),
+	RESET_FUNCTION = FIELD32(0x04),
+
 	/* Port management and recoverable errors. */
 	CHANGE_PORT = FIELD(0x04, 7, 0),
 	CHANGE_SM_LID = FIELD(0x08, 31, 16),
@@ -92,6 +95,7 @@ enum {
 #define MPT_SOFTWARE		0xf
 #define MPT_VALID		0x0
 #define KEY_END_OF_LIST		0x100
+#define FUNCTION_PD_BITS	17
 
 enum mpt_field {
 	MPT_STATUS = FIELD(0x00, 31, 28),
@@ -110,6 +114,7 @@ enum mpt_field {
 	MPT_INVALIDATE = FLAG(0x0c, 25),
 	MPT_REMOTE_INVALIDATE = FLAG(0x0c, 24),
 	MPT_PD = FIELD(0x0c, 23, 0),
+	MPT_FUNCTION = FIELD(0x0c, 23, 17),	/* with SR-IOV: the owner, plus one */
 	MPT_START = FIELD64(0x10),
 	MPT_LENGTH = FIELD64(0x18),
 	MPT_PARENT_KEY = FIELD32(0x20),
@@ -334,12 +339,14 @@ enum qpc_field {
 /* An address vector has the loopback, GRH, LID, GID, rate and flow fields at the same places. */
 enum path_field {
 	PATH_FORCE_LOOPBACK = FLAG(0x00, 31),
+	PATH_NO_PKEY_CHECK = FLAG(0x00, 14),
 	PATH_PKEY_INDEX = FIELD(0x00, 6, 0),
 	PATH_COUNTER_SET = FIELD(0x04, 31, 24),
 	PATH_GRH = FLAG(0x04, 23),
 	PATH_SOURCE_BITS = FIELD(0x04, 22, 16),
 	PATH_DLID = FIELD(0x04, 15, 0),
 	PATH_TIMEOUT = FIELD(0x08, 31, 27),
+	PATH_FORCE_GID = FLAG(0x08, 23),
 	PATH_GID_INDEX = FIELD(0x08, 22, 16),
 	PATH_RATE = FIELD(0x08, 11, 8),
 	PATH_HOP_LIMIT = FIELD(0x08, 7, 0),

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The commands that hand regions and windows over and take them back. */
+#include "pci/sriov.h"
 #include "queues.h"
 
 #define MAX_LOG_PAGE	62
@@ -68,6 +69,18 @@ static enum status check_entry(struct hca *hca, u32 slot, const u8 *entry)
 		       STATUS_OK;
 }
 
+/* An entry that was read back has its owner's number in the PD already. */
+static void take_pd(struct mpt *mpt)
+{
+	const struct function *owner = mpt->object.owner;
+
+	mpt->pd = get(mpt->entry, MPT_PD);
+	if (sriov_offered(owner->hca) && get(mpt->entry, MPT_FUNCTION) == owner->number + 1)
+		mpt->pd %= BIT(FUNCTION_PD_BITS);
+	if (owner->hca->sriov->served)
+		put(mpt->entry, MPT_FUNCTION, owner->number + 1);
+}
+
 static enum status take_entry(struct function *owner, u32 slot, const u8 *entry)
 {
 	struct hca *hca = owner->hca;
@@ -79,6 +92,7 @@ static enum status take_entry(struct function *owner, u32 slot, const u8 *entry)
 	mpt = g_new0(struct mpt, 1);
 	mpt->object = (struct object){ owner, KIND_MPT, slot, mpt->entry };
 	memcpy(mpt->entry, entry, MPT_BYTES);
+	take_pd(mpt);
 	put(mpt->entry, MPT_WINDOWS, 0);
 	if (get(entry, MPT_STATUS) != MPT_FREE)
 		put(mpt->entry, MPT_STATUS, MPT_VALID);
@@ -103,6 +117,7 @@ static void notice_edit_in_icm(struct hca *hca, u32 slot)
 	    get(entry, MPT_STATUS) == MPT_SOFTWARE ||
 	    get(entry, MPT_INDEX) % hca->queues->tables[KIND_MPT].size != slot)
 		return;
+	BLAME(hca->physical);
 	queue_violation(hca, RULE_VALID_IN_ICM, "MPT %#x became valid without SW2HW_MPT", slot);
 	take_entry(hca->physical, slot, entry);
 }
@@ -136,7 +151,7 @@ static enum status mpt_sw2hw(struct hca *hca, struct command *command)
 	describe_context(hca, KIND_MPT, command);
 	notice_edit_in_icm(hca, command->in_modifier);
 	status = object_check_free(hca, KIND_MPT, command->in_modifier);
-	return status ? status : take_entry(command->function, command->in_modifier, command->in);
+	return status ? status : take_entry(command->owner, command->in_modifier, command->in);
 }
 
 static struct mpt *mpt_for_command(struct hca *hca, const struct command *command)
@@ -178,7 +193,7 @@ static enum status mpt_sync(struct hca *hca, struct command *command)
 }
 
 static const struct command_type commands[] = {
-	{ "SW2HW_MPT", CMD_SW2HW_MPT, .in = &opaque_mailbox, .run = mpt_sw2hw },
+	{ "SW2HW_MPT", CMD_SW2HW_MPT, .in = &opaque_mailbox, .owner = NEW_OWNER, .run = mpt_sw2hw },
 	{ "HW2SW_MPT", CMD_HW2SW_MPT, .op_modifiers = OUTPUT_OPTIONAL, .run = mpt_hw2sw },
 	{ "QUERY_MPT", CMD_QUERY_MPT, .run = mpt_query },
 	{ "SYNC_TPT", CMD_SYNC_TPT, .run = mpt_sync },

@@ -33,6 +33,7 @@ enum status run_reserve(struct function *owner, struct run *run, u64 offset, u64
 
 	if (status || !entries)
 		return status;
+	isolation_check_mtt(owner, offset / MTT_BYTES, entries);
 	run->owner = owner;
 	run->entries = g_new(u64, entries);
 	run->offset = offset;
@@ -131,6 +132,8 @@ static size_t translate(const struct run *run, u64 at, size_t len, u64 *bus)
 		return 0;
 	entry = be64toh(run->entries[at >> run->page_shift]);
 	if (!(entry & MTT_PRESENT) || (entry & ~MTT_FLAGS) % page_size) {
+		BLAME(run->owner);
+
 		queue_violation(run->owner->hca, RULE_BAD_MTT_ENTRY,
 				"MTT entry %#" PRIx64
 				" is absent, or misaligned for pages of 2^%u bytes",

@@ -49,6 +49,7 @@ static void free_object(struct hca *hca, struct object *object)
 	run_forget(&object->run);
 	hca->queues->tables[object->kind].slots[slot_of(hca, object->kind, object->number)] = NULL;
 	hca->queues->stats.objects[object->kind]--;
+	hca->queues->stats.owned[object->owner->number][object->kind]--;
 	g_free(object);
 }
 
@@ -107,6 +108,8 @@ void *object_for_command(struct hca *hca, enum object_kind kind, u32 number)
 {
 	struct object *object = object_find(hca, kind, number);
 
+	if (object)
+		hca->blame.function = object->owner->number;
 	for (unsigned int part = 0; object && part < object_types[kind].part_count; part++)
 		if (!part_intact(hca, object, part))
 			queue_violation(hca, RULE_LIVE_ENTRY_WRITTEN,
@@ -162,14 +165,17 @@ void object_store(struct object *object)
 static void check_pd(const struct object *object)
 {
 	static const u32 fields[KINDS] = {
-		[KIND_QP] = QPC_PD, [KIND_SRQ] = SRQC_PD, [KIND_MPT] = MPT_PD,
+		[KIND_QP] = QPC_PD, [KIND_SRQ] = SRQC_PD,
 	};
 	struct hca *hca = object->owner->hca;
 	u64 pd;
 
-	if (!fields[object->kind])
+	if (object->kind == KIND_MPT)
+		pd = container_of(object, const struct mpt, object)->pd;
+	else if (fields[object->kind])
+		pd = get(object->context, fields[object->kind]);
+	else
 		return;
-	pd = get(object->context, fields[object->kind]);
 	if (pd < limits(hca)->reserved_pds || pd >= BIT(limits(hca)->log_pds))
 		queue_violation(hca, RULE_PD_OUT_OF_RANGE,
 				"%s %#x has PD %#" PRIx64 ", which is reserved or beyond the last",
@@ -183,8 +189,10 @@ void object_add(struct object *object)
 	u8 pattern[PATTERN_BYTES];
 
 	check_pd(object);
+	isolation_check_new(object);
 	hca->queues->tables[kind].slots[slot_of(hca, kind, object->number)] = object;
 	hca->queues->stats.objects[kind]++;
+	hca->queues->stats.owned[object->owner->number][kind]++;
 	object_store(object);
 	for (unsigned int part = 1; part < object_types[kind].part_count; part++)
 		write_part(object, part, pattern, make_pattern(object, part, pattern));
@@ -203,6 +211,7 @@ void object_check_reachable(const struct object *object, u64 record)
 {
 	u8 byte;
 
+	BLAME(object->owner);
 	if (!run_read(&object->run, 0, &byte, 1) ||
 	    (record && !dma_read(object->owner, record, &byte, 1)))
 		queue_violation(object->owner->hca, RULE_STILL_IN_USE,
@@ -215,6 +224,8 @@ void object_output(struct hca *hca, struct command *command, const u8 *context, 
 	if (command->op_modifier & MOD_NO_OUTPUT)
 		return;
 	if (!command->out_address) {
+		BLAME(command->function);
+
 		queue_violation(hca, RULE_NO_MAILBOX,
 				"command %#x asks for output and has no mailbox",
 				command->opcode);

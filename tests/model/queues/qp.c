@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A QP's way into and out of the adapter: RST2INIT_QP, QUERY_QP and 2RST_QP. */
 #include "ethernet/ethernet.h"
+#include "pci/sriov.h"
 
 static u32 stride_of(const struct qp *qp, unsigned int field)
 {
@@ -78,6 +79,13 @@ static u64 flags_needed(const struct qp *qp)
 	return by_service[qpc(qp, QPC_SERVICE)];
 }
 
+/* An XRC target never sends, nor does the QP0 tunnel of most VFs. mlx4 gives them small strides. */
+static bool may_have_small_stride(const struct qp *qp)
+{
+	return qpc(qp, QPC_SERVICE) == SERVICE_XRC ||
+	       (qpc(qp, QPC_SERVICE) == SERVICE_UD && sriov_offered(qp->hca));
+}
+
 static const char *find_fault(const struct qp *qp)
 {
 	const struct hca *hca = qp->hca;
@@ -89,8 +97,7 @@ static const char *find_fault(const struct qp *qp)
 		return "a service type that the card lacks";
 	if (!xrcd_exists(hca, qpc(qp, QPC_XRCD)))
 		return "an XRC domain beyond the card's last";
-	/* An XRC target never sends, and mlx4 gives its ring a smaller stride. */
-	if ((qp->sq.ring.stride < CHUNK && qpc(qp, QPC_SERVICE) != SERVICE_XRC) ||
+	if ((qp->sq.ring.stride < CHUNK && !may_have_small_stride(qp)) ||
 	    qp->sq.ring.stride > stride_for(limits(hca)->send_wqe_bytes) ||
 	    qp->rq.stride > max_receive_stride(hca))
 		return "a stride out of range";
@@ -111,7 +118,9 @@ static void check_privileges(struct qp *qp)
 {
 	struct hca *hca = qp->hca;
 
-	if (qpc(qp, QPC_SERVICE) == SERVICE_MLX && !qp->raw) {
+	if (qp->object.owner->number)
+		return;
+	if (qpc(qp, QPC_SERVICE) == SERVICE_MLX && special_index(qp) < SPECIAL_QPS) {
 		hca->queues->driver_uar = qpc(qp, QPC_UAR);
 		hca->queues->driver_uar_known = true;
 	}
@@ -135,11 +144,13 @@ static enum status set_up(struct qp *qp)
 		return queue_refuse(qp->hca, STATUS_BAD_PARAMETER, RULE_BAD_CONTEXT,
 				    "QP %#x has %s", qpn,
 				    fault);
-	if (qp->raw && !card_can_run_ethernet(&qp->hca->card))
+	if (qp->raw && !card_can_run_ethernet(&qp->hca->card) && !sriov_offered(qp->hca))
 		return queue_refuse(qp->hca, STATUS_BAD_PARAMETER, RULE_SPECIAL_QP,
 				    "QP %#x has the MLX service outside the special block", qpn);
 	if (!ethernet_check_new_qp(qp))
 		return STATUS_BAD_PARAMETER;
+	if (qp->sq.ring.stride < CHUNK && qpc(qp, QPC_SERVICE) == SERVICE_UD)
+		queue_violation(qp->hca, RULE_SMALL_STRIDE, "QP %#x has no room for a WQE", qpn);
 	if (qpc(qp, QPC_MIGRATION) != MIGRATION_MIGRATED && !qp->raw)
 		queue_violation(qp->hca, RULE_MIGRATION_STATE, "QP %#x does not start as migrated",
 				qpn);
@@ -174,7 +185,7 @@ static enum status qp_create(struct hca *hca, struct command *command)
 		return status;
 	qp = g_new0(struct qp, 1);
 	qp->object = (struct object){
-		command->function, KIND_QP, command->in_modifier, qp->context,
+		command->owner, KIND_QP, command->in_modifier, qp->context,
 	};
 	qp->hca = hca;
 	TAILQ_INIT(&qp->sq.wqes);
@@ -248,20 +259,27 @@ void qp_free_parts(struct qp *qp)
 	g_free(qp->rss);
 }
 
+static void finish_work(struct qp *qp, bool flush)
+{
+	BLAME(qp->object.owner);
+
+	/* Silicon would have acknowledged a message before software could act on its CQE. */
+	if (TAILQ_EMPTY(&qp->responder.answers))
+		answer_step(qp);
+	if (flush) {
+		qp_enter_error(qp);
+		for (u32 i = 0; i <= qp->sq.ring.size + qp->rq.size && qp_flush_step(qp); i++)
+			;
+	}
+}
+
 static enum status qp_reset(struct hca *hca, struct command *command)
 {
 	struct qp *qp = object_for_command(hca, KIND_QP, command->in_modifier);
 
 	if (!qp)
 		return STATUS_BAD_QP_STATE;
-	/* Silicon would have acknowledged a message before software could act on its CQE. */
-	if (TAILQ_EMPTY(&qp->responder.answers))
-		answer_step(qp);
-	if (!(command->op_modifier & MOD_RESET_DIRECTLY)) {
-		qp_enter_error(qp);
-		for (u32 i = 0; i <= qp->sq.ring.size + qp->rq.size && qp_flush_step(qp); i++)
-			;
-	}
+	finish_work(qp, !(command->op_modifier & MOD_RESET_DIRECTLY));
 	object_check_reachable(&qp->object, qp->rq.size ? qpc(qp, QPC_RECORD) : 0);
 	put(qp->context, QPC_STATE, QP_RESET);
 	if (command->out_address)
@@ -287,7 +305,8 @@ static enum status qp_configure_special(struct hca *hca, struct command *command
 }
 
 static const struct command_type commands[] = {
-	{ "RST2INIT_QP", CMD_RST2INIT_QP, .in = &opaque_mailbox, .run = qp_create },
+	{ "RST2INIT_QP", CMD_RST2INIT_QP, .in = &opaque_mailbox, .owner = NEW_OWNER,
+	  .run = qp_create },
 	{ "2RST_QP", CMD_2RST_QP,
 	  .op_modifiers = OUTPUT_OPTIONAL | OUTPUT_OPTIONAL << MOD_RESET_DIRECTLY,
 	  .run = qp_reset },

@@ -4,6 +4,7 @@
  * leaves the rest of the mailbox alone: a driver may pass anything there.
  */
 #include "ethernet/ethernet.h"
+#include "pci/sriov.h"
 
 /* Groups of fields that no mask bit selects. */
 #define TAKE_AT_INIT	(1u << 28)
@@ -21,7 +22,7 @@
 
 static const struct {
 	u32 option;
-	unsigned int fields[27];
+	unsigned int fields[32];
 } groups[] = {
 	{ TAKE_AT_INIT, {
 		QPC_SERVICE, QPC_PD, QPC_UAR, QPC_SEND_CQ, QPC_RECEIVE_CQ, QPC_USES_SRQ, QPC_SRQN,
@@ -44,12 +45,12 @@ static const struct {
 		PRIMARY(PATH_CHECK_UNICAST), PRIMARY(PATH_CHECK_BY_COUNTER),
 		PRIMARY(PATH_BLOCK_SENDS), PRIMARY(PATH_BLOCK_RECEIVES), PRIMARY(PATH_VLAN_INDEX),
 		PRIMARY(PATH_KEEP_SMAC), PRIMARY(PATH_FORCE_PRIORITY), PRIMARY(PATH_FORCE_VLAN),
-		PRIMARY(PATH_DMAC),
+		PRIMARY(PATH_DMAC), PRIMARY(PATH_FORCE_GID),
 	} },
 	{ OPT_READ, { QPC_READ } },
 	{ OPT_WRITE, { QPC_WRITE } },
 	{ OPT_ATOMIC, { QPC_ATOMIC } },
-	{ OPT_PKEY_INDEX, { PRIMARY(PATH_PKEY_INDEX) } },
+	{ OPT_PKEY_INDEX, { PRIMARY(PATH_PKEY_INDEX), PRIMARY(PATH_NO_PKEY_CHECK) } },
 	{ OPT_QKEY, { QPC_QKEY } },
 	{ OPT_RNR_TIMER, { QPC_RNR_TIMER } },
 	{ OPT_REQUESTER_DEPTH, { QPC_LOG_REQUESTER_DEPTH } },
@@ -142,10 +143,10 @@ static bool path_good(struct qp *qp, const u8 *path)
 {
 	unsigned int schedule = get(path, PATH_SCHEDULE) & ~SCHEDULE_PORT2;
 	unsigned int rate = get(path, PATH_RATE), port = get(path, PATH_PORT);
-	bool form_good = qp_is_qp0(qp) ? schedule == SCHEDULE_QP0 :
-					 (schedule & SCHEDULE_DATA) == SCHEDULE_DATA;
+	bool form_good = qp_is_qp0(qp) || qp->tunnel ? schedule == SCHEDULE_QP0 :
+			 (schedule & SCHEDULE_DATA) == SCHEDULE_DATA;
 
-	if (qpc(qp, QPC_SERVICE) == SERVICE_MLX && !qp->raw &&
+	if (qpc(qp, QPC_SERVICE) == SERVICE_MLX && !qp->raw && !qp->tunnel &&
 	    port != qp->object.number % HCA_MAX_PORTS)
 		form_good = false;
 	if (!form_good)
@@ -199,6 +200,19 @@ static void follow_migration_state(struct qp *qp, enum migration_state before)
 	}
 }
 
+/* Only its path tells a tunnel for SMPs from an Ethernet QP. */
+static void recognise_tunnel(struct qp *qp, const u8 *context)
+{
+	bool infiniband = port_of(qp->hca, 1 + get(context, PRIMARY(PATH_PORT)))->infiniband;
+
+	if (!qp->raw && !qp->tunnel)
+		return;
+	qp->tunnel = sriov_offered(qp->hca) && infiniband && !qp->rss && !qp->rq_dormant &&
+		     get(context, PRIMARY(PATH_FORCE_LOOPBACK)) &&
+		     get(context, QPC_MTU) != MTU_ETHERNET;
+	qp->raw = !qp->tunnel;
+}
+
 static enum status transit(struct qp *qp, const struct command *command)
 {
 	const struct transition *step = &transitions[command->opcode];
@@ -214,6 +228,8 @@ static enum status transit(struct qp *qp, const struct command *command)
 		taken = options_taken(qp, step, command->in);
 		take_given(qp, context, command->in + QP_MAILBOX_CONTEXT, taken);
 	}
+	if (taken & TAKE_AT_RTR)
+		recognise_tunnel(qp, context);
 	fault = find_fault(qp, context, taken);
 	if (fault)
 		return queue_refuse(qp->hca, STATUS_BAD_PARAMETER, RULE_BAD_CONTEXT,
@@ -228,6 +244,7 @@ static enum status transit(struct qp *qp, const struct command *command)
 		qp->has_primary = true;
 	if (taken & OPT_ALTERNATE && !qp_is_datagram(qp))
 		qp->has_alternate = true;
+	isolation_check_qp(qp, taken);
 	if (taken & OPT_MIGRATION && !qp->raw)
 		follow_migration_state(qp, migration);
 	if (taken & TAKE_AT_RTS)

@@ -13,6 +13,7 @@ static bool step(struct qp *qp)
 {
 	bool answered;
 
+	BLAME(qp->object.owner);
 	if (qp_on_ethernet(qp) && qp_can_receive(qp) && qpc(qp, QPC_STATE) != QP_SQE &&
 	    pause_blocks(qp))
 		return false;

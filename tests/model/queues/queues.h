@@ -38,7 +38,7 @@ enum object_kind { KIND_QP, KIND_SRQ, KIND_CQ, KIND_MPT, KINDS };
 
 /* The first member of every MPT entry, CQ, SRQ and QP. */
 struct object {
-	struct function *owner;	/* that handed it over; all its DMA is that function's */
+	struct function *owner;	/* all its DMA is that function's */
 	enum object_kind kind;
 	u32 number;
 	const u8 *context;
@@ -49,6 +49,7 @@ struct object {
 struct mpt {
 	struct object object;
 	u8 entry[MPT_BYTES];
+	u32 pd;			/* without the owner's number */
 	struct mpt *region;	/* of a bound window; it cannot go while the window is bound */
 	bool zero_based;
 };
@@ -177,6 +178,8 @@ struct qp {
 	struct ring rq;		/* size 0 if there is none */
 	bool rq_broken;		/* its ring or record could not be used */
 	bool raw;		/* of the MLX service, and not one of the special QPs */
+	bool tunnel;		/* or instead, one that carries SMPs between functions */
+	bool proxy;		/* a VF's end of such a pair, or of one of UD QPs */
 	bool rq_dormant;	/* its ring may not exist; it has none until a frame comes */
 	bool stalled;		/* by hca-ctl */
 	u8 *rss;		/* the context that made it an RSS QP, or NULL */
@@ -202,6 +205,7 @@ struct queue_quirks {
 
 struct queue_stats {
 	u64 objects[KINDS];	/* alive now */
+	u64 owned[MAX_FUNCTIONS][KINDS];
 	u64 send_doorbells, cq_doorbells;
 	u64 blueflame_writes;	/* whole WQEs pushed */
 	u64 blueflame_used;	/* of those, run from the pushed copy */
@@ -241,8 +245,13 @@ struct queues {
 };
 
 /* With its DMA cut off the adapter reads all ones, and would blame the driver for those. */
-#define queue_violation(hca, ...) \
-	(!(hca)->failed && dma_enabled((hca)->physical) ? violation(hca, __VA_ARGS__) : (void)0)
+static inline bool sees_memory(const struct hca *hca)
+{
+	return !hca->failed && dma_enabled(hca->physical) &&
+	       (!hca->blame.direct || dma_enabled(hca->functions[hca->blame.function]));
+}
+
+#define queue_violation(hca, ...)	(sees_memory(hca) ? violation(hca, __VA_ARGS__) : (void)0)
 #define queue_refuse(hca, status, ...)	(queue_violation(hca, __VA_ARGS__), (status))
 
 /* The opcode modifiers of HW2SW. */
@@ -397,6 +406,15 @@ void object_remove(struct object *object);
 void object_check_reachable(const struct object *object, u64 record);
 void object_output(struct hca *hca, struct command *command, const u8 *context, size_t len);
 
+/* isolation.c: these report what a PF's driver must not let a VF have, and refuse nothing. */
+/* Its QPs, CQs, SRQs, MPT entries and EQs. */
+u64 function_objects(const struct function *owner);
+/* Before the object is in its table. */
+void isolation_check_new(const struct object *object);
+/* After a transition that took the options @taken. */
+void isolation_check_qp(struct qp *qp, u32 taken);
+void isolation_check_mtt(const struct function *owner, u64 first, u64 count);
+
 /* mtt.c */
 enum status run_reserve(struct function *owner, struct run *run, u64 offset, u64 entries);
 enum status run_load(struct function *owner, struct run *run, u64 offset, u64 entries);
@@ -463,7 +481,7 @@ bool qp_flush_step(struct qp *qp);
 
 /* doorbell.c */
 /* A write below the EQs' doorbells in a UAR page, or to its BlueFlame page; data in bus order. */
-void doorbell_write(struct hca *hca, u32 uar, u32 offset, const u8 *data, size_t len);
+void doorbell_write(struct function *by, u32 uar, u32 offset, const u8 *data, size_t len);
 void blueflame_write(struct hca *hca, u32 uar, u32 offset, const u8 *data, size_t len);
 void doorbell_forget(struct hca *hca, const struct qp *qp);
 
@@ -507,6 +525,7 @@ bool offload_segment(u8 *frame, size_t header_len, size_t len, u32 index, u32 ms
 void offload_verify(const u8 *frame, size_t len, u8 *cqe);
 
 /* counters.c */
+void counters_expose_owned(const struct function *owner);
 void counters_packet(struct qp *qp, size_t bytes, bool outgoing);
 void counters_error_cqe(struct qp *qp, enum cqe_syndrome syndrome, bool send);
 

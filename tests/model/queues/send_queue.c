@@ -41,6 +41,7 @@ void sq_check_initialised(struct qp *qp)
 {
 	u8 word[4];
 
+	BLAME(qp->object.owner);
 	/* The ring of an XRC target or of a work queue is never used, and may be all zeros. */
 	if (qpc(qp, QPC_SERVICE) == SERVICE_XRC || (qp->raw && qp->sq.ring.size == 1))
 		return;

@@ -113,7 +113,7 @@ static enum status srq_sw2hw(struct hca *hca, struct command *command)
 		return status;
 	srq = g_new0(struct srq, 1);
 	srq->object = (struct object){
-		command->function, KIND_SRQ, command->in_modifier, srq->context,
+		command->owner, KIND_SRQ, command->in_modifier, srq->context,
 	};
 	memcpy(srq->context, command->in, SRQC_SIZE);
 	put(srq->context, SRQC_STATE, 0);
@@ -166,7 +166,7 @@ static enum status srq_arm(struct hca *hca, struct command *command)
 }
 
 static const struct command_type commands[] = {
-	{ "SW2HW_SRQ", CMD_SW2HW_SRQ, .in = &opaque_mailbox, .run = srq_sw2hw },
+	{ "SW2HW_SRQ", CMD_SW2HW_SRQ, .in = &opaque_mailbox, .owner = NEW_OWNER, .run = srq_sw2hw },
 	{ "HW2SW_SRQ", CMD_HW2SW_SRQ, .op_modifiers = OUTPUT_OPTIONAL, .run = srq_hw2sw },
 	{ "QUERY_SRQ", CMD_QUERY_SRQ, .run = srq_query },
 	{ "ARM_SRQ", CMD_ARM_SRQ, .run = srq_arm },
