@@ -19,7 +19,7 @@ static const struct part *const parts[] = {
 	&channel_part, &vf_part, &proxy_part,
 	&eq_part, &event_part, &inject_part,
 	&ethernet_part, &filter_part, &device_part, &modes_part, &module_part, &statistics_part,
-	&wire_part, &stall_part, &rules_part, &context_part,
+	&wire_part, &stall_part, &rules_part, &context_part, &vport_part,
 	&mcg_part, &port_part, &cable_part, &mad_part, &demux_part,
 	&queues_part, &mtt_part, &mpt_part, &cq_part, &srq_part, &qp_part, &qp_modify_part,
 	&counters_part, &override_part, &import_part,

@@ -271,6 +271,10 @@ static const struct {
 	{ "ptys", FEATURE_PTYS, "ACCESS_REG and its PTYS register" },
 	{ "pause-counters", FEATURE_PAUSE_COUNTERS, "of DUMP_ETH_STATS" },
 	{ "beacon", FEATURE_BEACON, "a port's light can be flashed" },
+	{ "force-mac", FEATURE_FORCE_SMAC, "a VF's source MAC can be forced" },
+	{ "force-vlan", FEATURE_FORCE_VLAN, "a VF's VLAN can be forced" },
+	{ "force-svlan", FEATURE_FORCE_SVLAN, "and can be an 802.1ad one" },
+	{ "vf-rates", FEATURE_VF_RATES, "a rate limit for each VF" },
 	{ "close-one-port", FEATURE_CLOSE_ONE_PORT, "closing a port is said to spare the other's MAC" },
 };
 

@@ -131,7 +131,7 @@ extern const struct part timer_part, control_part, report_part, card_part,
 	qp_part, qp_modify_part, counters_part,
 	mcg_part, port_part, cable_part, mad_part, demux_part,
 	ethernet_part, filter_part, device_part, modes_part, module_part, statistics_part,
-	wire_part, stall_part, rules_part, context_part;
+	wire_part, stall_part, rules_part, context_part, vport_part;
 
 static inline bool hca_alive(const struct hca *hca)
 {

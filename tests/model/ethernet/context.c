@@ -1,30 +1,88 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The checks of a QP's context that concern Ethernet, and UPDATE_QP. */
 #include "ethernet.h"
+#include "pci/sriov.h"
 
 #define UPDATE_CONTEXT	0x20
-
-enum { UPDATE_STRIPPING = 1 << 1, UPDATE_RATE = 1 << 3 };
-enum { UPDATE_MAC_INDEX = 1 << 2, UPDATE_CHECK_MULTICAST = 1 << 19 };
+#define IN_UPDATE(field)	((field) + FIELD(UPDATE_CONTEXT, 0, 0))
 
 /* mlx4 numbers these bits from 32 in masks of 64, which puts them in the first word of each. */
 enum {
 	UPDATE_MASK = FIELD32(0x00),
 	UPDATE_PATH_MASK = FIELD32(0x08),
-	UPDATE_SOURCE_CHECK = PRIMARY(PATH_CHECK_MULTICAST) + FIELD(UPDATE_CONTEXT, 0, 0),
-	UPDATE_SOURCE_MAC_INDEX = PRIMARY(PATH_MAC_INDEX) + FIELD(UPDATE_CONTEXT, 0, 0),
-	UPDATE_RATE_UNIT = QPC_RATE_UNIT + FIELD(UPDATE_CONTEXT, 0, 0),
-	UPDATE_RATE_VALUE = QPC_RATE_VALUE + FIELD(UPDATE_CONTEXT, 0, 0),
-	UPDATE_KEEP_TAG = QPC_KEEP_TAG + FIELD(UPDATE_CONTEXT, 0, 0),
+	UPDATE_SOURCE_CHECK = IN_UPDATE(PRIMARY(PATH_CHECK_MULTICAST)),
+	UPDATE_SOURCE_MAC_INDEX = IN_UPDATE(PRIMARY(PATH_MAC_INDEX)),
+	UPDATE_RATE_UNIT = IN_UPDATE(QPC_RATE_UNIT),
+	UPDATE_RATE_VALUE = IN_UPDATE(QPC_RATE_VALUE),
+	UPDATE_KEEP_TAG = IN_UPDATE(QPC_KEEP_TAG),
+
+	UPDATE_CVLAN = IN_UPDATE(PRIMARY(PATH_CVLAN)),
+	UPDATE_SVLAN = IN_UPDATE(PRIMARY(PATH_SVLAN)),
+	UPDATE_HIDE_TAG = IN_UPDATE(PRIMARY(PATH_HIDE_TAG)),
+	UPDATE_BLOCK_SENDS = IN_UPDATE(PRIMARY(PATH_BLOCK_SENDS)),
+	UPDATE_BLOCK_RECEIVES = IN_UPDATE(PRIMARY(PATH_BLOCK_RECEIVES)),
+	UPDATE_SCHEDULE = IN_UPDATE(PRIMARY(PATH_SCHEDULE)),
+	UPDATE_VLAN_INDEX = IN_UPDATE(PRIMARY(PATH_VLAN_INDEX)),
+	UPDATE_FORCE_PRIORITY = IN_UPDATE(PRIMARY(PATH_FORCE_PRIORITY)),
+	UPDATE_FORCE_SMAC = IN_UPDATE(PRIMARY(PATH_FORCE_SMAC)),
+	UPDATE_FORCE_VLAN = IN_UPDATE(PRIMARY(PATH_FORCE_VLAN)),
+	UPDATE_FORCE_RECEIVE_VLAN = IN_UPDATE(PRIMARY(PATH_FORCE_RECEIVE_VLAN)),
+	UPDATE_RATE_GROUP = IN_UPDATE(QPC_RATE_GROUP),
 };
 
-static const struct layout_field update_fields[] = {
-	NAMED(UPDATE_MASK), NAMED(UPDATE_PATH_MASK), NAMED(UPDATE_SOURCE_CHECK),
-	NAMED(UPDATE_SOURCE_MAC_INDEX), NAMED(UPDATE_RATE_UNIT), NAMED(UPDATE_RATE_VALUE),
-	NAMED(UPDATE_KEEP_TAG),
+#define PLAIN_UPDATE_FIELDS								\
+	NAMED(UPDATE_MASK), NAMED(UPDATE_PATH_MASK), NAMED(UPDATE_SOURCE_CHECK),	\
+	NAMED(UPDATE_SOURCE_MAC_INDEX), NAMED(UPDATE_RATE_UNIT),			\
+	NAMED(UPDATE_RATE_VALUE), NAMED(UPDATE_KEEP_TAG)
+
+static const struct layout_field update_fields[] = { PLAIN_UPDATE_FIELDS };
+
+static const struct layout_field sriov_update_fields[] = {
+	PLAIN_UPDATE_FIELDS, NAMED(UPDATE_CVLAN), NAMED(UPDATE_SVLAN), NAMED(UPDATE_HIDE_TAG),
+	NAMED(UPDATE_BLOCK_SENDS), NAMED(UPDATE_BLOCK_RECEIVES), NAMED(UPDATE_SCHEDULE),
+	NAMED(UPDATE_VLAN_INDEX), NAMED(UPDATE_FORCE_PRIORITY), NAMED(UPDATE_FORCE_SMAC),
+	NAMED(UPDATE_FORCE_VLAN), NAMED(UPDATE_FORCE_RECEIVE_VLAN), NAMED(UPDATE_RATE_GROUP),
 };
 
 static const struct layout update_layout = LAYOUT(UPDATE_CONTEXT + QPC_SIZE, update_fields);
+/* For a VF's QP, mlx4 copies whole bytes of the context, and lets the masks choose. */
+static const struct layout sriov_update_layout =
+	PARTIAL_LAYOUT(UPDATE_CONTEXT + QPC_SIZE, sriov_update_fields);
+
+#define QP_BIT(bit)	FLAG(field_offset(UPDATE_MASK), bit)
+#define PATH_BIT(bit)	FLAG(field_offset(UPDATE_PATH_MASK), bit)
+/* Bit @n of a field of the primary path. */
+#define BIT_OF(field, n)	FLAG(QPC_PRIMARY + field_offset(field), ((field) & 0x3f) + (n))
+
+enum { UPDATES_SOURCE_CHECK = PATH_BIT(19) };
+
+/* Which bit of the masks takes which field. A QP never changes its port this way. */
+static const struct update {
+	u32 bit, field;
+	bool needs_sriov;
+} updates[] = {
+	{ QP_BIT(1), QPC_KEEP_TAG },
+	{ QP_BIT(2), QPC_RATE_GROUP, true },
+	{ QP_BIT(3), QPC_RATE_UNIT },
+	{ QP_BIT(3), QPC_RATE_VALUE },
+	{ PATH_BIT(1), PRIMARY(PATH_FORCE_SMAC), true },
+	{ PATH_BIT(2), PRIMARY(PATH_MAC_INDEX) },
+	{ PATH_BIT(3), PRIMARY(PATH_FORCE_VLAN), true },
+	{ PATH_BIT(4), PRIMARY(PATH_CVLAN), true },
+	{ PATH_BIT(5), PRIMARY(PATH_VLAN_INDEX), true },
+	{ PATH_BIT(6), PRIMARY(PATH_HIDE_TAG), true },
+	{ PATH_BIT(7), BIT_OF(PATH_BLOCK_SENDS, 0), true },
+	{ PATH_BIT(8), BIT_OF(PATH_BLOCK_SENDS, 1), true },
+	{ PATH_BIT(9), BIT_OF(PATH_BLOCK_SENDS, 2), true },
+	{ PATH_BIT(10), BIT_OF(PATH_BLOCK_RECEIVES, 0), true },
+	{ PATH_BIT(11), BIT_OF(PATH_BLOCK_RECEIVES, 1), true },
+	{ PATH_BIT(12), BIT_OF(PATH_BLOCK_RECEIVES, 2), true },
+	{ PATH_BIT(13), PRIMARY(PATH_FORCE_PRIORITY), true },
+	{ PATH_BIT(14), PRIMARY(PATH_SL), true },
+	{ PATH_BIT(16), PRIMARY(PATH_FORCE_RECEIVE_VLAN), true },
+	{ UPDATES_SOURCE_CHECK, PRIMARY(PATH_CHECK_MULTICAST) },
+	{ PATH_BIT(22), PRIMARY(PATH_SVLAN), true },
+};
 
 static const char *find_initial_fault(const struct qp *qp)
 {
@@ -104,6 +162,11 @@ static const char *find_feature_fault(const struct hca *hca, const u8 *context, 
 		return "a source check, which the card lacks";
 	if (taken & OPT_STRIPPING && !card_offers(hca, FEATURE_LATE_STRIPPING))
 		return "stripping set at INIT2RTR_QP, which the card lacks";
+	if (get(path, PATH_FORCE_SMAC) && !card_offers(hca, FEATURE_FORCE_SMAC))
+		return "a forced source MAC, which the card lacks";
+	if (get(path, PATH_FORCE_RECEIVE_VLAN) &&
+	    !card_offers(hca, get(path, PATH_SVLAN) ? FEATURE_FORCE_SVLAN : FEATURE_FORCE_VLAN))
+		return "a forced VLAN of a kind that the card lacks";
 	if (!rate_offered(hca, context))
 		return "a rate limit that the card lacks";
 	return NULL;
@@ -157,39 +220,38 @@ bool ethernet_check_transition(const struct qp *qp, const u8 *context, u32 taken
 	       roce_check_path(qp, context);
 }
 
-static void take_update(u8 *context, const u8 *in)
+static bool knows_masks(const struct hca *hca, const u8 *in)
 {
-	if (get(in, UPDATE_MASK) & UPDATE_STRIPPING)
-		put(context, QPC_KEEP_TAG, get(in, UPDATE_KEEP_TAG));
-	if (get(in, UPDATE_MASK) & UPDATE_RATE) {
-		put(context, QPC_RATE_UNIT, get(in, UPDATE_RATE_UNIT));
-		put(context, QPC_RATE_VALUE, get(in, UPDATE_RATE_VALUE));
-	}
-	if (get(in, UPDATE_PATH_MASK) & UPDATE_MAC_INDEX)
-		put(context, PRIMARY(PATH_MAC_INDEX), get(in, UPDATE_SOURCE_MAC_INDEX));
-	if (get(in, UPDATE_PATH_MASK) & UPDATE_CHECK_MULTICAST)
-		put(context, PRIMARY(PATH_CHECK_MULTICAST), get(in, UPDATE_SOURCE_CHECK));
+	u8 left[UPDATE_CONTEXT];
+
+	memcpy(left, in, sizeof(left));
+	for (size_t i = 0; i < ARRAY_SIZE(updates); i++)
+		if (!updates[i].needs_sriov || sriov_offered(hca))
+			put(left, updates[i].bit, false);
+	return !get(left, UPDATE_MASK) && !get(left, UPDATE_PATH_MASK);
 }
 
 static enum status update_qp(struct hca *hca, struct command *command)
 {
-	u32 mask = get(command->in, UPDATE_MASK), path_mask = get(command->in, UPDATE_PATH_MASK);
 	struct qp *qp = object_for_command(hca, KIND_QP, command->in_modifier);
+	const u8 *in = command->in;
 	u8 context[QPC_SIZE];
 	const char *fault;
 
 	if (!card_offers(hca, FEATURE_UPDATE_QP))
 		return command_not_offered(hca, command);
-	if (mask & ~(UPDATE_STRIPPING | UPDATE_RATE) ||
-	    path_mask & ~(UPDATE_MAC_INDEX | UPDATE_CHECK_MULTICAST))
+	if (!knows_masks(hca, in))
 		return refuse(hca, STATUS_BAD_PARAMETER, RULE_RESERVED_BITS,
-			      "UPDATE_QP has the masks %#x and %#x", mask, path_mask);
+			      "UPDATE_QP has the masks %#" PRIx64 " and %#" PRIx64,
+			      get(in, UPDATE_MASK), get(in, UPDATE_PATH_MASK));
 	if (!qp)
 		return STATUS_BAD_QP_STATE;
 	memcpy(context, qp->context, QPC_SIZE);
-	take_update(context, command->in);
+	for (const struct update *u = updates; u < updates + ARRAY_SIZE(updates); u++)
+		if (get(in, u->bit))
+			put(context, u->field, get(in, IN_UPDATE(u->field)));
 	fault = find_feature_fault(hca, context, 0);
-	if (path_mask & UPDATE_CHECK_MULTICAST && !card_offers(hca, FEATURE_UPDATE_SOURCE_CHECK))
+	if (get(in, UPDATES_SOURCE_CHECK) && !card_offers(hca, FEATURE_UPDATE_SOURCE_CHECK))
 		fault = "its source check updated, which the card cannot do";
 	if (fault)
 		return refuse(hca, STATUS_BAD_PARAMETER, RULE_QP_FEATURE, "QP %#x has %s",
@@ -199,8 +261,13 @@ static enum status update_qp(struct hca *hca, struct command *command)
 	return STATUS_OK;
 }
 
+static const struct layout *update_layout_for(const struct command *command)
+{
+	return sriov_offered(command->function->hca) ? &sriov_update_layout : &update_layout;
+}
+
 static const struct command_type commands[] = {
-	{ "UPDATE_QP", 0x061, .in = &update_layout, .run = update_qp },
+	{ "UPDATE_QP", 0x061, .in_for = update_layout_for, .run = update_qp },
 };
 
 static void create(struct hca *hca)

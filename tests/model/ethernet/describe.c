@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Ethernet's fields in the trace, and in the check for reserved bits. */
 #include "ethernet.h"
+#include "pci/sriov.h"
 
 static const struct layout_field qpc_fields[] = {
 	NAMED(QPC_RSS), NAMED(QPC_ROCE_MODE), NAMED(QPC_FIXED_PORT), NAMED(QPC_TUNNEL_MODE),
@@ -12,6 +13,13 @@ static const struct layout_field path_fields[] = {
 	NAMED(PATH_CHECK_UNICAST), NAMED(PATH_CHECK_BY_COUNTER), NAMED(PATH_BLOCK_SENDS),
 	NAMED(PATH_BLOCK_RECEIVES), NAMED(PATH_LINK_TYPE), NAMED(PATH_VLAN_INDEX),
 	NAMED(PATH_KEEP_SMAC), NAMED(PATH_FORCE_PRIORITY), NAMED(PATH_FORCE_VLAN), NAMED(PATH_DMAC),
+};
+
+/* On firmware without SR-IOV these are reserved. */
+static const struct layout_field sriov_qpc_fields[] = { NAMED(QPC_RATE_GROUP) };
+
+static const struct layout_field sriov_path_fields[] = {
+	NAMED(PATH_HIDE_TAG), NAMED(PATH_FORCE_SMAC), NAMED(PATH_FORCE_RECEIVE_VLAN),
 };
 
 static const struct layout_field rss_fields[] = {
@@ -41,6 +49,8 @@ static const struct layout_field vector_fields[] = {
 
 static const struct layout qpc_layout = LAYOUT(QPC_SIZE, qpc_fields);
 static const struct layout path_layout = LAYOUT(PATH_SIZE, path_fields);
+static const struct layout sriov_qpc_layout = LAYOUT(QPC_SIZE, sriov_qpc_fields);
+static const struct layout sriov_path_layout = LAYOUT(PATH_SIZE, sriov_path_fields);
 static const struct layout rss_layout = LAYOUT(RSS_END, rss_fields);
 
 static void add_to_mask(const struct layout *layout, u8 *mask)
@@ -58,6 +68,10 @@ void ethernet_mask_context(const struct hca *hca, const u8 *context, u8 *mask)
 		return;
 	add_to_mask(&qpc_layout, mask);
 	add_to_mask(&path_layout, mask + QPC_PRIMARY);
+	if (sriov_offered(hca)) {
+		add_to_mask(&sriov_qpc_layout, mask);
+		add_to_mask(&sriov_path_layout, mask + QPC_PRIMARY);
+	}
 	if (get(context, QPC_RSS)) {
 		qp_hide_rss(mask);
 		add_to_mask(&rss_layout, mask);
@@ -77,6 +91,10 @@ void ethernet_describe_context(const struct hca *hca, const u8 *context, GString
 	}
 	layout_describe(&qpc_layout, plain, "", line);
 	layout_describe(&path_layout, plain + QPC_PRIMARY, "pri_", line);
+	if (sriov_offered(hca)) {
+		layout_describe(&sriov_qpc_layout, plain, "", line);
+		layout_describe(&sriov_path_layout, plain + QPC_PRIMARY, "pri_", line);
+	}
 }
 
 void ethernet_describe_wqe(const struct send_wqe *wqe, GString *line)

@@ -75,6 +75,8 @@ static const struct {
 	  "the multicast filter applies to RoCE too" },
 	{ "vector-source-mac", QUIRK(vector_source_mac), 1,
 	  "a datagram's source MAC is its address vector's, not its QP's" },
+	{ "rewrite-spoofed", QUIRK(rewrite_spoofed), 1,
+	  "a forced source MAC replaces another, and does not drop the frame" },
 	{ "register-status", QUIRK(register_status), 0x7f, "ACCESS_REG's own status" },
 	{ "max-rules", QUIRK(max_rules), UINT32_MAX,
 	  "managed steering is full at so many rules; 0 for its table's size" },
@@ -84,7 +86,7 @@ static void expose_port(struct hca *hca, unsigned int port)
 {
 	static const char *const drops[DROPS] = {
 		"malformed", "bad-fcs", "too-long", "vlan", "multicast", "unsteered", "no-qp",
-		"blocked", "no-wqe", "overflow", "roce-address", "icrc", "no-link",
+		"blocked", "no-wqe", "overflow", "roce-address", "icrc", "no-link", "spoofed",
 	};
 	struct port_totals *totals = &hca->ethernet->totals[port - 1];
 

@@ -17,13 +17,14 @@
 #define PORT_ADDRESSES		128	/* entries of the MAC, VLAN and GID tables */
 #define STATISTICS_BYTES	0xbac
 #define A0_BYTES		0x1c
+#define VPORTS			128
 #define ALL_PRIORITIES		0xff
 
 /* Why a frame reached no QP, or did not leave. */
 enum drop {
 	DROP_MALFORMED, DROP_BAD_FCS, DROP_TOO_LONG, DROP_VLAN, DROP_MULTICAST, DROP_UNSTEERED,
 	DROP_NO_QP, DROP_BLOCKED, DROP_NO_WQE, DROP_OVERFLOW, DROP_ROCE_ADDRESS, DROP_ICRC,
-	DROP_NO_LINK, DROPS
+	DROP_NO_LINK, DROP_SPOOFED, DROPS
 };
 
 enum direction { RECEIVED, SENT };
@@ -87,6 +88,9 @@ struct ethernet_port {
 	u64 unpaused_frames;
 
 	u8 statistics[STATISTICS_BYTES];
+
+	u8 vports[PRIORITIES];	/* how many have a rate limit at each priority */
+	u8 *vport_rates[VPORTS];	/* as SET_VPORT_QOS gave them, or NULL */
 };
 
 /* What hca-ctl shows and sets of a port. It outlives resets. */
@@ -102,7 +106,7 @@ struct ethernet_quirks {
 	u64 checksum_mode, hold_without_link, long_frame_stops_qp, marks_bad_fcs;
 	u64 no_wqe_is_drop, pause_hold, unpaused_loss;
 	u64 filter_roce_multicast, vector_source_mac;
-	u64 register_status, max_rules;
+	u64 register_status, max_rules, rewrite_spoofed;
 };
 
 struct ethernet {
@@ -153,11 +157,12 @@ static inline void count_drop(struct hca *hca, const struct port *port, enum dro
 	totals_of(hca, port)->drops[why]++;
 }
 
-static inline enum tag_kind tag_kind_of(const struct frame *frame)
+/* The kind of tag that a path adds, or 0. */
+static inline u16 path_tag_type(const u8 *path)
 {
-	if (!frame->outer.tag_type)
-		return UNTAGGED;
-	return frame->outer.tag % VLANS ? VLAN_TAGGED : PRIORITY_TAGGED;
+	if (get(path, PATH_SVLAN))
+		return TYPE_SVLAN;
+	return get(path, PATH_CVLAN) ? TYPE_CVLAN : 0;
 }
 
 /* Whether a QP carries plain frames. QP1's twin for RoCE v2 is raw too, and does not. */
@@ -241,6 +246,15 @@ void wire_send(struct qp *qp, struct port *port, u8 *data, size_t length, unsign
 void wire_receive(struct hca *hca, struct port *port, const u8 *data, size_t length);
 /* For a frame that has neither padding nor an FCS. */
 void wire_receive_bare(struct hca *hca, struct port *port, const u8 *data, size_t length);
+
+/* policy.c */
+/* Applies a QP's path to a frame in its FRAME_BUFFER. DROPS if there is no reason to drop it. */
+enum drop policy_send(const struct qp *qp, const struct port *port, u8 *data, size_t *length);
+/* Whether a QP takes a frame with that tag. The type is 0 if there is none. */
+bool policy_admits(const struct qp *qp, u16 tag_type, u16 tag);
+/* The same for a packet on either kind of link. One that is refused is counted. */
+bool policy_admits_packet(const struct qp *qp, const struct packet *p);
+void policy_hide_tag(const struct qp *qp, u8 *cqe);
 
 /* pause.c */
 /* Takes a good frame from the cable: now, or when there is a WQE for it. */

@@ -20,6 +20,7 @@ enum ethernet_qpc_field {
 	QPC_TUNNEL_MODE = FIELD(0xac, 30, 28),
 	QPC_RATE_UNIT = FIELD(0xbc, 31, 30),
 	QPC_RATE_VALUE = FIELD(0xbc, 27, 16),
+	QPC_RATE_GROUP = FIELD(0xbc, 7, 0),	/* a vport of SET_VPORT_QOS */
 	QPC_KEEP_TAG = FLAG(0xc0, 30),
 	QPC_KEEP_FCS = FLAG(0xc0, 29),
 };
@@ -27,6 +28,7 @@ enum ethernet_qpc_field {
 enum ethernet_path_field {
 	PATH_CVLAN = FLAG(0x00, 30),
 	PATH_SVLAN = FLAG(0x00, 29),
+	PATH_HIDE_TAG = FLAG(0x00, 26),
 	PATH_CHECK_MULTICAST = FLAG(0x00, 25),
 	PATH_CHECK_UNICAST = FLAG(0x00, 24),
 	PATH_CHECK_BY_COUNTER = FLAG(0x00, 23),
@@ -38,7 +40,9 @@ enum ethernet_path_field {
 	PATH_VLAN_INDEX = FIELD(0x20, 22, 16),
 	PATH_KEEP_SMAC = FLAG(0x20, 15),
 	PATH_FORCE_PRIORITY = FLAG(0x20, 14),
+	PATH_FORCE_SMAC = FLAG(0x20, 13),
 	PATH_FORCE_VLAN = FLAG(0x20, 11),
+	PATH_FORCE_RECEIVE_VLAN = FLAG(0x20, 0),
 	PATH_DMAC = FIELD(0x24, 47, 0),
 };
 

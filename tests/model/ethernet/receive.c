@@ -39,7 +39,7 @@ static bool blocks(const struct qp *qp, const struct arrival *arrival, u32 membe
 
 	return (member & MEMBER_BLOCK_LOOPBACK && qp == arrival->sender) ||
 	       source_is_own(qp, arrival->sender, frame->outer.dmac, frame->outer.smac) ||
-	       qpc(qp, PRIMARY(PATH_BLOCK_RECEIVES)) & tag_kind_of(frame) ||
+	       !policy_admits(qp, frame->outer.tag_type, frame->outer.tag) ||
 	       (frame->tunnelled && qpc(qp, QPC_TUNNEL_MODE) != TUNNELS_TOO);
 }
 
@@ -124,6 +124,7 @@ static void deliver(const struct arrival *arrival, const struct receiver *to)
 	} else {
 		counters_packet(qp, arrival->frame.length + FCS_BYTES, false);
 		frame_fill_cqe(arrival, cqe);
+		policy_hide_tag(qp, cqe);
 		put(cqe, CQE_BYTES, bytes);
 		if (to->by_rss)
 			put(cqe, CQE_HASH, to->hash);

@@ -4,6 +4,7 @@
  * into the port's tables of GIDs, MACs and VLANs, which are looked up for every packet.
  */
 #include "ethernet.h"
+#include "pci/sriov.h"
 
 #define NO_TAG			0xffff
 #define FIRST_SOURCE_PORT	0xc000
@@ -13,13 +14,6 @@
 static bool is_used(const struct gid_entry *gid)
 {
 	return gid->prefix || gid->guid;
-}
-
-static u16 path_tag_type(const u8 *path)
-{
-	if (get(path, PATH_SVLAN))
-		return TYPE_SVLAN;
-	return get(path, PATH_CVLAN) ? TYPE_CVLAN : 0;
 }
 
 static const char *find_bad_entry(const struct ethernet_port *eth, const u8 *context)
@@ -65,6 +59,9 @@ bool roce_check_path(const struct qp *qp, const u8 *context)
 	if (!card_has(hca, CAP_ROCE))
 		return queue_refuse(hca, false, RULE_ROCE_NOT_OFFERED,
 				    "QP %#x is on an Ethernet port, without RoCE", qpn);
+	/* A proxy's packets never leave, and mlx4 gives it no link type. */
+	if (sriov_offered(hca) && qp_is_datagram(qp) && get(path, PATH_FORCE_LOOPBACK))
+		return true;
 	if (get(path, PATH_LINK_TYPE) != LINK_ETHERNET)
 		return queue_refuse(hca, false, RULE_ROCE_PATH,
 				    "QP %#x is on an Ethernet port, with another link type", qpn);
@@ -123,6 +120,9 @@ void roce_address(const struct qp *qp, struct packet *p, const u8 *path, unsigne
 		address_datagram(qp->hca, eth, to, path);
 	else
 		address_connected(eth, to, path);
+	/* A MAD between functions has no addresses, and its function may have no GID yet. */
+	if (p->forced_loopback && qp_is_datagram(qp) && sriov_offered(qp->hca))
+		*to = (struct roce_address){ .dmac = to->dmac, .smac = to->smac };
 	/* Both kinds of path have the priority one bit above InfiniBand's SL. */
 	to->tag = to->tag % VLANS | sl >> 1 << PRIORITY_SHIFT;
 }
@@ -235,4 +235,5 @@ void roce_fill_cqe(const struct qp *qp, const struct packet *p, u8 *cqe)
 	if (index >= 0)
 		put(cqe, CQE_MAC_INDEX, index);
 	put(cqe, CQE_SMAC, p->roce.smac);
+	policy_hide_tag(qp, cqe);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The MAC: frames to and from the cable, their length and FCS, loopback, and made-up frames. */
 #include "ethernet.h"
+#include "pci/sriov.h"
 
 /* A back end's short frames get this as padding, which a driver must not sum. */
 #define FOREIGN_PADDING		0xa5
@@ -38,21 +39,25 @@ void wire_send(struct qp *qp, struct port *port, u8 *data, size_t length, unsign
 	struct hca *hca = qp->hca;
 	struct parser parser = ethernet_parser(hca, port, RECEIVED);
 	struct arrival own = { hca, port, .sender = qp, .forced = route & ROUTE_FORCED };
+	/* A VF's MADs need not wait for the PF to open the port. */
+	bool loops = port->open || (own.forced && sriov_offered(hca) && !qp->raw);
+	enum drop why;
 
 	length = frame_pad(data, length, 0);
+	why = policy_send(qp, port, data, &length);
 	frame_parse(&own.frame, data, length, &parser);
 	if (frame_put_fcs(data, length) > ethernet_of(hca, port)->frame_limit) {
 		statistics_too_long(hca, port, &own.frame, SENT);
 		return;
 	}
-	if (qpc(qp, PRIMARY(PATH_BLOCK_SENDS)) & tag_kind_of(&own.frame)) {
-		count_drop(hca, port, DROP_BLOCKED);
+	if (why != DROPS) {
+		count_drop(hca, port, why);
 		return;
 	}
 	counters_packet(qp, length + FCS_BYTES, true);
-	if (route & ROUTE_OUT || !port->open)
+	if (route & ROUTE_OUT || !loops)
 		transmit(&own);
-	if (route & ROUTE_BACK && port->open) {
+	if (route & ROUTE_BACK && loops) {
 		statistics_frame(hca, port, &own.frame, SENT, true);
 		hca->queues->stats.loopback_packets++;
 		frame_receive(&own, false);

@@ -56,7 +56,8 @@ static void receive_connected(struct hca *hca, const struct packet *p)
 	enum wire_service service = p->traits & HAS_MASKS ? WIRE_RC : p->opcode & WIRE_SERVICE;
 	struct qp *qp = object_find(hca, KIND_QP, p->dest_qp);
 
-	if (!qp || !qp_can_receive(qp) || service != wire_service_of(qp) || !follow_path(qp, p))
+	if (!qp || !qp_can_receive(qp) || service != wire_service_of(qp) ||
+	    !policy_admits_packet(qp, p) || !follow_path(qp, p))
 		return;
 	BLAME(qp->object.owner);
 	counters_packet(qp, p->wire_length, false);

@@ -234,6 +234,9 @@ static void create(struct hca *hca)
 	counter(hca, "traps.repressed");
 	setting_register(hca, "mad-cost", &hca->ports->mad_cost, UINT32_MAX,
 			 "microseconds that MAD_IFC takes beyond other commands");
+	setting_register(hca, "guid-delay", &hca->ports->guid_delay, UINT32_MAX,
+			 "milliseconds until a GUID that the subnet manager sets is in the table");
+	setting_register(hca, "ignore-guids", &hca->ports->ignore_guids, 1, "it never is");
 	setting_register(hca, "vague-events", &hca->ports->vague_events, 1,
 			 "port management events have a zero GID prefix and GUID mask");
 }

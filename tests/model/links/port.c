@@ -429,6 +429,7 @@ static void set_defaults(struct hca *hca, struct port *port, unsigned int number
 	bool infiniband = most->protocol == PROTOCOL_IB || most->protocol == PROTOCOL_VPI;
 
 	timer_stop(&port->trap_timer);
+	timer_stop(&port->guid_timer);
 	*port = (struct port) {
 		.number = number,
 		.type = infiniband ? &infiniband_link : &ethernet_link,

@@ -46,6 +46,8 @@ struct port {
 	u8 lmc;
 	u8 sl_to_vl[16];
 	u64 gid_prefix, guids[PORT_GUIDS];
+	u64 guids_set[PORT_GUIDS];	/* by the subnet manager; they may take effect late */
+	struct timer guid_timer;
 	u16 pkeys[PORT_PKEYS];
 	unsigned int pkey_count;	/* that a subnet manager may use */
 	u64 mkey;
@@ -76,6 +78,7 @@ struct ports {
 	struct port port[HCA_MAX_PORTS];
 	u64 vague_events;
 	u64 mad_cost;
+	u64 guid_delay, ignore_guids;	/* the former in milliseconds */
 	u64 ethernet_link_delay;	/* milliseconds */
 };
 

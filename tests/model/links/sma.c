@@ -18,11 +18,12 @@ bool sma_prepare_event(struct hca *hca, const struct port *port, enum smp_attrib
 	return true;
 }
 
-static void table_changed(struct hca *hca, const struct mad_request *request, u32 block, u32 mask)
+static void table_changed(struct hca *hca, const struct port *port, enum smp_attribute attribute,
+			  u32 block, u32 mask)
 {
 	u8 eqe[EQE_BYTES];
 
-	if (!sma_prepare_event(hca, request->port, request->attribute, eqe))
+	if (!sma_prepare_event(hca, port, attribute, eqe))
 		return;
 	put(eqe, CHANGE_BLOCK, block);
 	put(eqe, CHANGE_MASK, mask);
@@ -59,26 +60,44 @@ static enum mad_status node_info(struct hca *hca, const struct mad_request *requ
 	return MAD_OK;
 }
 
-static enum mad_status guid_info(struct hca *hca, const struct mad_request *request)
+static void apply_guids(struct hca *hca, struct timer *timer)
 {
-	u32 first = request->modifier * GUIDS_PER_BLOCK, changed = 0;
-	u64 *guids = request->port->guids, size = BIT(port_figures(hca, request->port)->log_gids);
+	struct port *port = container_of(timer, struct port, guid_timer);
 
-	if ((u64)request->modifier * GUIDS_PER_BLOCK >= size)
-		return MAD_BAD_VALUE;
-	for (u32 i = 0; i < MIN(size, GUIDS_PER_BLOCK); i++) {
-		u64 guid = load64(request->in + i * sizeof(guid));
+	for (u32 first = 0; first < PORT_GUIDS; first += GUIDS_PER_EVENT) {
+		u32 changed = 0;
 
 		/* The port's own GUID is read-only. */
-		if (request->set && first + i && guid != guids[first + i]) {
-			guids[first + i] = guid;
-			changed |= BIT((first + i) % GUIDS_PER_EVENT);
+		for (u32 i = MAX(first, 1); i < first + GUIDS_PER_EVENT; i++) {
+			changed |= (u32)(port->guids[i] != port->guids_set[i]) << (i - first);
+			port->guids[i] = port->guids_set[i];
 		}
-		store64(request->out + i * sizeof(guid), guids[first + i]);
+		if (changed)
+			table_changed(hca, port, SMP_GUID_INFO, first / GUIDS_PER_EVENT,
+				      hca->ports->vague_events ? 0 : changed);
 	}
-	if (changed)
-		table_changed(hca, request, first / GUIDS_PER_EVENT,
-			      hca->ports->vague_events ? 0 : changed);
+}
+
+static enum mad_status guid_info(struct hca *hca, const struct mad_request *request)
+{
+	struct port *port = request->port;
+	u64 size = BIT(port_figures(hca, port)->log_gids), count = MIN(size, GUIDS_PER_BLOCK);
+	u64 first = (u64)request->modifier * GUIDS_PER_BLOCK;
+
+	if (first >= size)
+		return MAD_BAD_VALUE;
+	if (request->set && !hca->ports->ignore_guids) {
+		for (u32 i = 0; i < count; i++)
+			port->guids_set[first + i] = load64(request->in + i * sizeof(u64));
+		if (!hca->ports->guid_delay)
+			apply_guids(hca, &port->guid_timer);
+		else if (!timer_pending(&port->guid_timer))
+			timer_start(hca, &port->guid_timer, hca->ports->guid_delay * MSEC, apply_guids);
+	}
+	/* A Set is answered with what will be, or the subnet manager would take the GUID back. */
+	for (u32 i = 0; i < count; i++)
+		store64(request->out + i * sizeof(u64),
+			request->set && first + i ? port->guids_set[first + i] : port->guids[first + i]);
 	return MAD_OK;
 }
 
@@ -102,7 +121,7 @@ static enum mad_status pkey_table(struct hca *hca, const struct mad_request *req
 		request->out[2 * i + 1] = pkeys[i];
 	}
 	if (changed)
-		table_changed(hca, request, block, changed);
+		table_changed(hca, request->port, SMP_PKEY_TABLE, block, changed);
 	return MAD_OK;
 }
 

@@ -119,6 +119,8 @@ static void deliver(struct qp *qp, const struct packet *p)
 	enum cqe_syndrome syndrome;
 
 	BLAME(qp->object.owner);
+	if (!policy_admits_packet(qp, p))
+		return;
 	if (pkey_index < 0) {
 		counters->pkey_violations++;
 		return;
