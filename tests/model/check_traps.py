@@ -11,7 +11,7 @@ MODEL = Path(__file__).resolve().parent
 # How many traps each chapter has. They are numbered from 1.
 CHAPTERS = {"pci": 13, "commands": 15, "bring-up": 15, "events": 13, "mad-multicast": 15,
             "memory": 15, "queues": 20, "work-requests": 16, "ethernet": 19, "roce": 11,
-            "flash": 7}
+            "flash": 7, "sriov": 14}
 NOT_ENFORCED = "Not enforced"
 
 

@@ -11,6 +11,8 @@
 static GArray *tests;
 static GPtrArray *rigs;
 static GHashTable *revoked;
+static GHashTable *page_owners;	/* of those that are a virtual function's */
+static unsigned int allocating_for;
 static u8 *memory;
 static u64 allocated, clock_now;
 static char *last_reply;
@@ -22,6 +24,9 @@ u64 rig_alloc(size_t bytes)
 
 	allocated = offset + size;
 	assert_true(allocated <= MEMORY_BYTES);
+	for (u64 at = MEMORY_BASE + offset; allocating_for && size; at += PAGE, size -= PAGE)
+		g_hash_table_insert(page_owners, GSIZE_TO_POINTER(at / PAGE),
+				    GSIZE_TO_POINTER(allocating_for));
 	return MEMORY_BASE + offset;
 }
 
@@ -36,15 +41,24 @@ void rig_revoke(u64 address)
 	g_hash_table_add(revoked, GSIZE_TO_POINTER(address / PAGE));
 }
 
-static bool reachable(u64 address, size_t length)
+void rig_act_as(struct rig *rig, unsigned int function)
 {
+	rig->acting = function;
+	allocating_for = function;
+}
+
+static bool reachable(const struct rig *rig, u64 address, size_t length)
+{
+	const void *page = GSIZE_TO_POINTER(address / PAGE);
+
 	return address - MEMORY_BASE < allocated && address - MEMORY_BASE + length <= allocated &&
-	       !g_hash_table_contains(revoked, GSIZE_TO_POINTER(address / PAGE));
+	       !g_hash_table_contains(revoked, page) &&
+	       GPOINTER_TO_SIZE(g_hash_table_lookup(page_owners, page)) == rig->function;
 }
 
 static bool dma_read(void *rig, u64 address, void *data, size_t length)
 {
-	return reachable(address, length) && memcpy(data, rig_memory(address), length);
+	return reachable(rig, address, length) && memcpy(data, rig_memory(address), length);
 }
 
 static bool dma_write(void *opaque, u64 address, const void *data, size_t length)
@@ -57,7 +71,7 @@ static bool dma_write(void *opaque, u64 address, const void *data, size_t length
 		rig->last_write = address;
 	if (address == rig->outbox)
 		rig->out_bytes = length;
-	return reachable(address, length) && memcpy(rig_memory(address), data, length);
+	return reachable(rig, address, length) && memcpy(rig_memory(address), data, length);
 }
 
 static u32 config_peek(void *opaque, unsigned int offset, unsigned int size)
@@ -79,7 +93,8 @@ static void config_reset(void *opaque)
 {
 	struct rig *rig = opaque;
 
-	memset(rig->config, 0, sizeof(rig->config));
+	/* That leaves the SR-IOV capability. */
+	memset(rig->config, 0, HCA_CAP_SRIOV);
 	rig->config[0] = HCA_PCI_VENDOR & 0xff;
 	rig->config[1] = HCA_PCI_VENDOR >> 8;
 }
@@ -150,16 +165,31 @@ static void capture(void *opaque, const void *record, size_t length)
 			    length);
 }
 
+struct rig *rig_vf(struct rig *rig, unsigned int function)
+{
+	if (!rig->vfs[function]) {
+		rig->vfs[function] = g_new0(struct rig, 1);
+		rig->vfs[function]->function = function;
+	}
+	return rig->vfs[function];
+}
+
+static void *vf_opaque(void *rig, unsigned int function)
+{
+	return rig_vf(rig, function);
+}
+
 static struct hca *plug(struct rig *rig, const char *options)
 {
 	g_autofree char *all = g_strdup_printf("index=%u,spurious-interrupts=0,%s", rig->index,
 					       options);
 	const struct hca_host host = {
 		rig, dma_read, dma_write, config_peek, config_poke, config_reset, msix, intx, now,
-		set_timer, transmit, violation, trace, capture,
+		set_timer, transmit, violation, trace, capture, vf_opaque,
 	};
 
 	g_clear_pointer(&rig->hca, hca_api.destroy);
+	memset(rig->config, 0, sizeof(rig->config));
 	config_reset(rig);
 	g_clear_pointer(&last_reply, free);
 	rig->hca = hca_api.create(&host, all, &last_reply);
@@ -319,6 +349,8 @@ static int set_up(void **state)
 		      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	rigs = g_ptr_array_new_with_free_func(g_free);
 	revoked = g_hash_table_new(NULL, NULL);
+	page_owners = g_hash_table_new(NULL, NULL);
+	allocating_for = 0;
 	allocated = 0;
 	clock_now = 0;
 	return memory == MAP_FAILED;
@@ -338,9 +370,12 @@ static int tear_down(void **state)
 		g_string_free(rig->trace, true);
 		g_byte_array_unref(rig->capture);
 		g_ptr_array_unref(rig->frames);
+		for (size_t j = 0; j < ARRAY_SIZE(rig->vfs); j++)
+			g_free(rig->vfs[j]);
 	}
 	g_ptr_array_unref(rigs);
 	g_hash_table_destroy(revoked);
+	g_hash_table_destroy(page_owners);
 	g_clear_pointer(&last_reply, free);
 	munmap(memory, MEMORY_BYTES);
 	return unexpected ? -1 : 0;

@@ -48,6 +48,8 @@ enum {
 	MOD_STAT_CFG = 0x034, ACCESS_REG = 0x03b, SET_VLAN_FLTR = 0x047, SET_MCAST_FLTR = 0x048,
 	DUMP_ETH_STATS = 0x049, SENSE_PORT = 0x04d, HEALTH_CHECK = 0x050, PORT_MAP = 0x05c,
 	UPDATE_QP = 0x061, FLOW_ATTACH = 0x065, FLOW_DETACH = 0x066,
+	ACCESS_MEM = 0x02e, ARM_COMM_CHANNEL = 0x057, GEN_EQE = 0x058, INFORM_FLR_DONE = 0x05b,
+	ALLOCATE_VPP = 0x080, SET_VPORT_QOS = 0x081,
 	QUERY_FUNC = 0x056, GET_OP_REQ = 0x059, SET_NODE = 0x05a, MAD_DEMUX = 0x203,
 	RUN_FW = 0xff6, UNMAP_ICM = 0xff9, MAP_ICM = 0xffa, UNMAP_ICM_AUX = 0xffb,
 	MAP_ICM_AUX = 0xffc, SET_ICM_SIZE = 0xffd, UNMAP_FA = 0xffe, MAP_FA = 0xfff,
@@ -80,6 +82,11 @@ struct rig {
 	GPtrArray *violations;
 	GString *trace;
 	GByteArray *capture;	/* the last record */
+
+	/* A virtual function is a rig too, with its own configuration space and interrupts. */
+	unsigned int function;
+	struct rig *vfs[1 + HCA_MAX_VFS];
+	unsigned int acting;	/* the function that new objects and doorbells are of */
 
 	/* The cables. */
 	struct rig *peer;
@@ -124,6 +131,11 @@ u64 rig_alloc(size_t bytes);
 u8 *rig_memory(u64 address);
 /* From now on DMA to this page is refused, as by an IOMMU. */
 void rig_revoke(u64 address);
+
+/* By the function's number. */
+struct rig *rig_vf(struct rig *rig, unsigned int function);
+/* Sets rig->acting. As behind an IOMMU, only that function reaches what is allocated meanwhile. */
+void rig_act_as(struct rig *rig, unsigned int function);
 
 /* Advances the clock of all rigs. */
 void rig_run(u64 nanoseconds);

@@ -231,6 +231,29 @@ TEST(a_setting_that_the_model_cannot_have_is_refused)
 	assert_int_equal(command(rig, QUERY_DEFAULTS, 2, 0, 0), 0x03);
 }
 
+static u32 total_vfs(struct rig *rig)
+{
+	return rig_config_read(rig, HCA_CAP_SRIOV + 0x0e, 2);
+}
+
+TEST(the_stored_count_of_vfs_applies_at_power_on)
+{
+	struct rig *rig = rig_fresh("vfs=8");
+
+	assert_ok(command(rig, QUERY_DEFAULTS, 0, 0, 0));
+	assert_int_equal(mailbox_word(rig, 4), 0x80003308);
+	assert_int_equal(access_register(rig, SETTING, SET, SRIOV, 0, 0x80000009), 7);
+	assert_ok(access_register(rig, SETTING, SET, SRIOV, 0, 0x80000003));
+	rig_run(1000 * MS);
+	assert_int_equal(total_vfs(rig_reset(rig)), 8);
+	hca_api.reset(rig->hca);
+	assert_int_equal(total_vfs(rig), 3);
+
+	assert_ok(access_register(rig_reset(rig), SETTING, SET, SRIOV, 0, 3));
+	hca_api.reset(rig->hca);
+	assert_int_equal(total_vfs(rig), 0);
+}
+
 TEST(no_reset_comes_while_a_setting_is_stored)
 {
 	struct rig *rig = rig_fresh("");

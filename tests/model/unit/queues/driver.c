@@ -27,9 +27,13 @@ static size_t input_bytes(u16 opcode)
 
 u8 command(struct rig *rig, u16 opcode, u8 modifier, u32 number, const u8 *in)
 {
+	bool creates = opcode == CMD_SW2HW_MPT || opcode == CMD_SW2HW_CQ ||
+		       opcode == CMD_SW2HW_SRQ || opcode == CMD_RST2INIT_QP;
+
 	if (in)
 		memcpy(rig_inbox(rig), in, input_bytes(opcode));
-	return rig_command(rig, opcode, modifier, number, rig->inbox, rig->outbox);
+	return rig_command(rig, opcode, modifier, number, rig->inbox | creates * rig->acting,
+			   rig->outbox);
 }
 
 void command_due(struct rig *rig, u16 opcode, u8 modifier, u32 number)

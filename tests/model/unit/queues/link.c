@@ -114,15 +114,20 @@ static void activate(struct rig *rig)
 	rig->events = 0;
 }
 
-void link_rigs(void)
+void link_rig(struct rig *first, const struct edit *edits)
 {
-	a = rig_new(RIG_SMALL);
+	a = first;
 	b = rig_new(RIG_SMALL);
 	rig_cable(a, b);
-	bring_up(a, &(struct edit){});
+	bring_up(a, edits);
 	bring_up(b, &(struct edit){});
 	activate(a);
 	activate(b);
+}
+
+void link_rigs(void)
+{
+	link_rig(rig_new(RIG_SMALL), &(struct edit){});
 }
 
 void restart_with(struct rig *rig, const struct edit *edits)

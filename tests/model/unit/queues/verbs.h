@@ -50,6 +50,8 @@ enum {
 extern struct rig *a, *b;
 
 void link_rigs(void);
+/* The same, with a new rig of RIG_SMALL as a, and edits to its INIT_HCA. */
+void link_rig(struct rig *first, const struct edit *edits);
 /* Replaces the adapter, with edits to its card's answers (DEV) or to INIT_HCA's mailbox (INIT). */
 enum { INIT = ANSWERS };
 #define restart(rig, ...)	restart_with(rig, (const struct edit[]){ __VA_ARGS__, {} })

@@ -85,7 +85,10 @@ void write_wqe(struct qp *qp, struct wqe w)
 
 void write_uar(struct rig *rig, u32 uar, u32 offset, const u8 *data, size_t len)
 {
-	hca_api.bar_write(rig->hca, HCA_BAR_UAR, uar * PAGE + offset, data, len);
+	if (rig->acting)
+		hca_api.vf_bar_write(rig->hca, rig->acting, uar * PAGE + offset, data, len);
+	else
+		hca_api.bar_write(rig->hca, HCA_BAR_UAR, uar * PAGE + offset, data, len);
 }
 
 void write_blueflame(struct rig *rig, u32 uar, u32 offset, const u8 *data, size_t len)
