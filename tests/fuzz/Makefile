@@ -7,7 +7,8 @@
 
 O ?= ../../build/fuzz
 MODEL ?= ../model
-T := registers mailboxes contexts wqes packets ethernet-commands ethernet-wqes frames switch
+T := registers mailboxes contexts wqes packets ethernet-commands ethernet-wqes frames \
+	functions switch
 SEED := 1
 MINUTES := 10
 
@@ -20,6 +21,7 @@ packets := queues 5000
 ethernet-commands := ethernet 2000
 ethernet-wqes := ethernet 2000
 frames := ethernet 2000
+functions := sriov 2000
 switch := switch 5000
 
 out := $(abspath $(O))
@@ -35,6 +37,8 @@ model := hca.c $(addsuffix /*.c,core pci firmware queues links ethernet switch)
 adapter_tests := unit/*.c
 queues_tests := unit/host.c unit/driver.c unit/report.c unit/queues/*.c
 ethernet_tests := unit/host.c unit/driver.c unit/report.c unit/ethernet/*.c \
+	$(patsubst %,unit/queues/%.c,driver link wqes)
+sriov_tests := unit/host.c unit/driver.c unit/report.c unit/sriov/*.c \
 	$(patsubst %,unit/queues/%.c,driver link wqes)
 switch_tests := unit/host.c unit/driver.c unit/report.c unit/switch/*.c
 

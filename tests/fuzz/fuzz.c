@@ -18,6 +18,9 @@ static const struct target targets[] = {
 	{ "ethernet-commands", BIT(STEP_BAR_WRITE) | BIT(STEP_LINE) },
 	{ "ethernet-wqes", BIT(STEP_RING_LINE) | BIT(STEP_DOORBELL) },
 	{ "frames", BIT(STEP_ETHERNET) | BIT(STEP_FRAME) },
+	{ "functions", BIT(STEP_BAR_READ) | BIT(STEP_BAR_WRITE) | BIT(STEP_DOORBELL) |
+		       BIT(STEP_CONFIG_WRITE) | BIT(STEP_LINE) | BIT(STEP_RING_LINE),
+	  .cabled = true },
 	{ "switch", BIT(STEP_PACKET) | BIT(STEP_FRAME) | BIT(STEP_CONTROL), .is_switch = true },
 };
 

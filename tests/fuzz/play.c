@@ -11,16 +11,29 @@
 #define LARGEST_ACCESS	64
 #define LAST_RUNS	16
 
+/* To the model's callbacks, a function is its configuration space. */
 static struct unit {
+	u8 config[CONFIG_BYTES];
+	u8 vf_config[HCA_MAX_VFS][CONFIG_BYTES];
 	struct hca *hca;
 	struct hca_pci_identity identity;
-	u8 config[CONFIG_BYTES];
 	u64 deadline;
 } units[UNITS];
 
-static u8 *config_of(void *unit)
+static u8 *config_of(void *function)
 {
-	return ((struct unit *)unit)->config;
+	return function;
+}
+
+static void *vf_opaque(void *unit, unsigned int function)
+{
+	g_assert(function >= 1 && function <= ((struct unit *)unit)->identity.vfs);
+	return ((struct unit *)unit)->vf_config[function - 1];
+}
+
+static unsigned int function_of(const struct unit *unit, const struct step_header *head)
+{
+	return head->argument / FUNCTION_UNIT % (unit->identity.vfs + 1);
 }
 
 static u32 config_peek(void *unit, unsigned int offset, unsigned int size)
@@ -40,9 +53,10 @@ static void config_poke(void *unit, unsigned int offset, unsigned int size, u32 
 	memcpy(config_of(unit) + offset, &little, size);
 }
 
+/* That leaves the SR-IOV capability. */
 static void config_reset(void *unit)
 {
-	memset(config_of(unit), 0, CONFIG_BYTES);
+	memset(config_of(unit), 0, HCA_CAP_SRIOV);
 }
 
 static void msix(void *unit, unsigned int vector)
@@ -94,11 +108,13 @@ static void create(struct unit *unit, const struct step *step)
 	const struct hca_host host = {
 		unit, host_dma_read, host_dma_write, config_peek, config_poke, config_reset, msix,
 		intx, host_now, set_timer, transmit, violation, unit == units ? trace : NULL,
+		.vf_opaque = vf_opaque,
 	};
 	char *error = NULL;
 
 	g_clear_pointer(&unit->hca, hca_api.destroy);
-	config_reset(unit);
+	memset(unit->config, 0, CONFIG_BYTES);
+	memset(unit->vf_config, 0, unit->identity.vfs * CONFIG_BYTES);
 	unit->hca = hca_api.create(&host, options, &error);
 	free(error);
 	if (unit->hca)
@@ -108,26 +124,40 @@ static void create(struct unit *unit, const struct step *step)
 /* Only what a PCI bus can carry. */
 static void access_bar(struct unit *unit, const struct step_header *head, u8 *data)
 {
-	unsigned int bar = head->argument & HCA_BAR_UAR, size = MIN(head->length, LARGEST_ACCESS);
+	unsigned int function = function_of(unit, head), size = MIN(head->length, LARGEST_ACCESS);
+	unsigned int bar = function ? HCA_BAR_UAR : head->argument & HCA_BAR_UAR;
 	u64 bytes = bar == HCA_BAR_DCS ? unit->identity.dcs_bytes : unit->identity.uar_bytes;
 	u64 offset = MIN(head->address % bytes, bytes - size);
 
-	if (size && head->kind == STEP_BAR_READ)
+	if (!size)
+		return;
+	if (function && head->kind == STEP_BAR_READ)
+		hca_api.vf_bar_read(unit->hca, function, offset, data, size);
+	else if (function)
+		hca_api.vf_bar_write(unit->hca, function, offset, data, size);
+	else if (head->kind == STEP_BAR_READ)
 		hca_api.bar_read(unit->hca, bar, offset, data, size);
-	else if (size)
+	else
 		hca_api.bar_write(unit->hca, bar, offset, data, size);
 }
 
 static void access_config(struct unit *unit, const struct step_header *head, const u8 *data)
 {
 	unsigned int size = head->length >= sizeof(u32) ? sizeof(u32) : MIN(head->length, 2);
-	unsigned int offset = head->address % CONFIG_BYTES & -size;
+	unsigned int offset = head->address % CONFIG_BYTES & -size, function = function_of(unit, head);
 	u32 value = 0;
 
 	if (!size)
 		return;
 	memcpy(&value, data, size);
-	if (head->kind == STEP_CONFIG_READ)
+	if (function && head->kind == STEP_CONFIG_READ)
+		hca_api.vf_config_read(unit->hca, function, offset, size, value);
+	else if (function && hca_api.vf_config_write(unit->hca, function, offset, size,
+						     le32toh(value)))
+		memcpy(config_of(vf_opaque(unit, function)) + offset, data, size);
+	else if (function)
+		return;
+	else if (head->kind == STEP_CONFIG_READ)
 		hca_api.config_read(unit->hca, offset, size, config_peek(unit, offset, size));
 	else if (hca_api.config_write(unit->hca, offset, size, le32toh(value)))
 		memcpy(config_of(unit) + offset, data, size);

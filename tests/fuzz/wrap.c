@@ -10,6 +10,7 @@ struct unit {
 	struct recording *recording;
 	unsigned int number;	/* in the script */
 	enum step_kind line_kind;
+	GSList *vfs;		/* their opaque pointers */
 };
 
 static GSList *units;
@@ -20,7 +21,8 @@ static struct unit *unit_of(const void *hca_or_opaque)
 	for (GSList *link = units; link; link = link->next) {
 		struct unit *unit = link->data;
 
-		if (unit->hca == hca_or_opaque || unit->host.opaque == hca_or_opaque)
+		if (unit->hca == hca_or_opaque || unit->host.opaque == hca_or_opaque ||
+		    g_slist_find(unit->vfs, hca_or_opaque))
 			return unit;
 	}
 	g_assert_not_reached();
@@ -42,6 +44,14 @@ static bool dma_write(void *opaque, u64 address, const void *data, size_t length
 
 	record_write(unit->recording, address, data, length, done);
 	return done;
+}
+
+static void *vf_opaque(void *opaque, unsigned int function)
+{
+	struct unit *unit = unit_of(opaque);
+
+	unit->vfs = g_slist_prepend(unit->vfs, unit->host.vf_opaque(opaque, function));
+	return unit->vfs->data;
 }
 
 /* The call's step is complete when the variable goes out of scope. */
@@ -89,6 +99,7 @@ static void forget(struct unit *unit)
 	units = g_slist_remove(units, unit);
 	if (!partner_of(unit))
 		recording_finish(unit->recording);
+	g_slist_free(unit->vfs);
 	g_free(unit);
 }
 
@@ -100,6 +111,7 @@ static struct hca *create(const struct hca_host *host, const char *options, char
 
 	watched.dma_read = dma_read;
 	watched.dma_write = dma_write;
+	watched.vf_opaque = vf_opaque;
 	unit->host = *host;
 	remember(unit);
 	begin_call(unit, (struct step_header){ STEP_CREATE, .length = strlen(options) }, options);
@@ -200,7 +212,47 @@ static const void *capture_header(size_t *length)
 	return model.capture_header(length);
 }
 
+static u32 vf_config_read(struct hca *hca, unsigned int function, unsigned int offset,
+			  unsigned int size, u32 stored)
+{
+	RECORD(hca, &stored, STEP_CONFIG_READ, .argument = function * FUNCTION_UNIT,
+	       .address = offset, .length = size);
+
+	return model.vf_config_read(hca, function, offset, size, stored);
+}
+
+static bool vf_config_write(struct hca *hca, unsigned int function, unsigned int offset,
+			    unsigned int size, u32 value)
+{
+	u32 little = htole32(value);
+
+	RECORD(hca, &little, STEP_CONFIG_WRITE, .argument = function * FUNCTION_UNIT,
+	       .address = offset, .length = size);
+	return model.vf_config_write(hca, function, offset, size, value);
+}
+
+static void vf_bar_read(struct hca *hca, unsigned int function, u64 offset, void *data,
+			unsigned int size)
+{
+	const u64 nothing = 0;
+
+	RECORD(hca, &nothing, STEP_BAR_READ, .argument = function * FUNCTION_UNIT,
+	       .address = offset, .length = size);
+	model.vf_bar_read(hca, function, offset, data, size);
+}
+
+static void vf_bar_write(struct hca *hca, unsigned int function, u64 offset, const void *data,
+			 unsigned int size)
+{
+	RECORD(hca, data, STEP_DOORBELL, .argument = function * FUNCTION_UNIT, .address = offset,
+	       .length = size);
+
+	unit_of(hca)->line_kind = STEP_RING_LINE;
+	model.vf_bar_write(hca, function, offset, data, size);
+}
+
 const struct hca_api __wrap_hca_api = {
 	HCA_API_VERSION, create, destroy, identity, reset, config_read, config_write, bar_read,
-	bar_write, timer, receive, control, capture_header,
+	bar_write, timer, receive, control, capture_header, vf_config_read, vf_config_write,
+	vf_bar_read, vf_bar_write,
 };

@@ -4,6 +4,7 @@
  * tag that it blocks. With these a PF's driver confines a VF, whose WQEs it never sees.
  */
 #include "ethernet.h"
+#include "pci/sriov.h"
 
 static enum tag_kind tag_kind(u16 tag_type, u16 tag)
 {
@@ -17,15 +18,18 @@ static const struct ethernet_port *tables_of(const struct qp *qp)
 	return &qp->hca->ethernet->port[qp_port(qp) - 1];
 }
 
-static u16 forced_tag_type(const u8 *path)
+/* Drivers set the bit on RoCE's tagged paths too. Only SR-IOV shows what else it does. */
+static u16 forced_tag_type(const struct qp *qp)
 {
-	return get(path, PATH_FORCE_VLAN) ? path_tag_type(path) : 0;
+	const u8 *path = qp->context + QPC_PRIMARY;
+
+	return sriov_offered(qp->hca) && get(path, PATH_FORCE_VLAN) ? path_tag_type(path) : 0;
 }
 
 /* The blocking bits concern the sender's own tag, not the one that its path adds. */
 static enum tag_kind senders_tag(const struct qp *qp, const struct headers *h)
 {
-	u16 forced = forced_tag_type(qp->context + QPC_PRIMARY);
+	u16 forced = forced_tag_type(qp);
 
 	if (forced && (!qp_is_datagram(qp) || (forced == TYPE_SVLAN && h->tag_type == TYPE_CVLAN)))
 		return UNTAGGED;
@@ -36,7 +40,7 @@ static enum tag_kind senders_tag(const struct qp *qp, const struct headers *h)
 static bool force_tag(const struct qp *qp, const struct headers *h, u8 *data, size_t *length)
 {
 	const u8 *path = qp->context + QPC_PRIMARY;
-	u16 type = forced_tag_type(path), vlan, priority = 0;
+	u16 type = forced_tag_type(qp), vlan, priority = 0;
 
 	if (!type || !qp_is_datagram(qp))
 		return true;
@@ -97,7 +101,8 @@ bool policy_admits_packet(const struct qp *qp, const struct packet *p)
 {
 	const struct port *port = port_of(qp->hca, p->port);
 
-	if (port->infiniband || policy_admits(qp, p->roce.tag_type, p->roce.tag))
+	if (port->infiniband || !sriov_offered(qp->hca) ||
+	    policy_admits(qp, p->roce.tag_type, p->roce.tag))
 		return true;
 	count_drop(qp->hca, port, DROP_BLOCKED);
 	return false;

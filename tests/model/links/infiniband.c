@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The InfiniBand link type: LIDs, virtual lanes, and what a port passes in each state. */
+#include "pci/sriov.h"
 #include "queues/queues.h"
 
 #define MAX_RAW_PACKET	(MAX_PACKET - VCRC_SIZE - 2)
@@ -62,6 +63,12 @@ static void address_raw(const struct qp *qp, const u8 *wqe, const struct packet 
 		put(wire, LRH_SLID, source_lid(port, p->slid));
 }
 
+/* A packet that is forced back to another function takes no lane. */
+static bool crosses_functions(const struct hca *hca, const struct packet *p)
+{
+	return p->forced_loopback && p->dest_qp > 1 && sriov_offered(hca);
+}
+
 static bool is_local(const struct port *port, const struct packet *p)
 {
 	return p->dlid != PERMISSIVE_LID && is_own_lid(port, p->dlid);
@@ -83,8 +90,6 @@ static bool may_receive(const struct port *port, const struct packet *p)
 
 static bool may_deliver(const struct port *port, const struct packet *p)
 {
-	if (p->forced_loopback && p->dest_qp > 1)
-		return true;
 	if ((p->vl == MANAGEMENT_VL) != !p->dest_qp)
 		return false;
 	return !p->global || p->multicast || p->forced_loopback ||
@@ -150,7 +155,7 @@ static void route(struct qp *qp, struct port *port, u8 *wire, size_t len, bool f
 	if (local || p.multicast) {
 		hca->queues->stats.loopback_packets++;
 		p.looped = true;
-		if (may_deliver(port, &p))
+		if (crosses_functions(hca, &p) || may_deliver(port, &p))
 			link_deliver(hca, &p);
 	}
 }
@@ -161,7 +166,7 @@ static void send_packet(struct qp *qp, const struct packet *p)
 	u8 wire[MAX_PACKET];
 
 	/* An SL that maps to VL15 is switched off. */
-	if (p->vl == MANAGEMENT_VL && !p->forced_loopback)
+	if (p->vl == MANAGEMENT_VL && !crosses_functions(qp->hca, p))
 		port->counters.xmit_discards++;
 	else
 		route(qp, port, wire, packet_encode(p, wire), p->forced_loopback, false);
