@@ -52,6 +52,7 @@ struct blame {
 	unsigned int function;
 	/* It is the function's own doing, in its BAR or its memory: no command could prevent it. */
 	bool direct;
+	bool excused;	/* it could not have known better */
 };
 
 #define MAX_FUNCTIONS		(1 + HCA_MAX_VFS)

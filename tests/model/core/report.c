@@ -107,7 +107,8 @@ void violation(struct hca *hca, const char *rule, const char *format, ...)
 	g_autofree char *detail = NULL;
 	va_list arguments;
 
-	if (hca->blame.direct && hca->report->distrusted[hca->blame.function]) {
+	if (hca->blame.excused ||
+	    (hca->blame.direct && hca->report->distrusted[hca->blame.function])) {
 		++*counter(hca, "function%u.excused", hca->blame.function);
 		++*counter(hca, "function%u.excused.%s", hca->blame.function, rule);
 		return;

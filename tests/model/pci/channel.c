@@ -2,7 +2,7 @@
 /*
  * The communication channel: a request word and a reply word for each function, and event 0x18.
  * The card knows only their toggles. The model also knows the request that runs a command, and
- * only to check that its result is written before its reply.
+ * uses that only to tell whose fault something is.
  */
 #include "pci.h"
 #include "queues/event.h"
@@ -94,11 +94,19 @@ void channel_read(struct function *by, u64 offset, u8 *data, unsigned int size)
 		memcpy(data, slot_at(by, offset)->words + offset % CHANNEL_FUNCTION_BYTES, size);
 }
 
+static bool has_command(const struct slot *slot)
+{
+	return toggles_differ(slot) && get(slot->words, REQUEST_COMMAND) == POST_COMMAND;
+}
+
+bool channel_has_command(const struct function *vf)
+{
+	return has_command(slot_at(vf, 0));
+}
+
 static void note_request(struct slot *slot)
 {
-	bool posts = toggles_differ(slot) && get(slot->words, REQUEST_COMMAND) == POST_COMMAND;
-
-	slot->progress = posts && !slot->unanswered ? POSTED : UNTRACKED;
+	slot->progress = has_command(slot) && !slot->unanswered ? POSTED : UNTRACKED;
 	slot->unanswered |= toggles_differ(slot);
 }
 

@@ -15,6 +15,7 @@ struct function {
 	unsigned int number;		/* 0 for the physical function */
 	bool present;			/* on the bus */
 	bool stopped;			/* by its own reset: no DMA */
+	bool evicted;			/* the PF has taken an object that it did not give up */
 	bool dma_blocked;		/* by hca-ctl */
 	struct {
 		u64 reads, writes;	/* that reached the bus */

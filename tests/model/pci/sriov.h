@@ -61,6 +61,8 @@ void vf_expose_counters(struct function *vf);
 void vf_set_present(struct function *vf, bool present);
 /* Lets a VF that was reset work again, if it need not wait for INFORM_FLR_DONE. */
 void vf_try_resume(struct function *vf);
+/* The PF has taken back an object, perhaps of its own. */
+void vf_note_removal(struct function *owner);
 /* Sends the events 0x1c that have waited for an EQ. */
 void vfs_report_resets(struct hca *hca);
 
@@ -73,6 +75,8 @@ void channel_write(struct function *by, u64 offset, const u8 *data, unsigned int
 void channel_interrupt(const struct function *vf, bool clear);
 /* ACCESS_MEM has copied from or to that address of a VF. */
 void channel_note_copy(const struct function *vf, u64 address, bool to_vf);
+/* Whether the VF waits for the result of a command. */
+bool channel_has_command(const struct function *vf);
 /* Since INIT_HCA. */
 bool channel_was_armed(const struct hca *hca);
 

@@ -207,6 +207,15 @@ static void write_own_words(struct function *vf, u64 offset, const u8 *data, uns
 		violation(vf->hca, RULE_REGISTER_NOT_WRITABLE, "BAR 2 offset %#" PRIx64, offset);
 }
 
+/* After a reset, or while its PF tears it down, a VF may ring for queues that have gone. */
+static void write_doorbell(struct function *vf, u64 offset, const u8 *data, unsigned int size)
+{
+	if (vf->stopped || !function_objects(vf))
+		return;
+	vf->hca->blame.excused = vf->evicted;
+	pci_uar_write(vf, offset, data, size);
+}
+
 void vf_bar_write(struct function *vf, u64 offset, const u8 *data, unsigned int size)
 {
 	BLAME(vf);
@@ -217,9 +226,14 @@ void vf_bar_write(struct function *vf, u64 offset, const u8 *data, unsigned int 
 		channel_write(vf, offset, data, size);
 	else if (offset < VF_REGISTER_BYTES)
 		write_own_words(vf, offset, data, size);
-	/* After a reset, its own or the card's, a VF may ring for queues that have gone. */
-	else if (!vf->stopped && function_objects(vf))
-		pci_uar_write(vf, offset, data, size);
+	else
+		write_doorbell(vf, offset, data, size);
+}
+
+void vf_note_removal(struct function *owner)
+{
+	if (owner->number && !channel_has_command(owner))
+		owner->evicted = true;
 }
 
 static enum status inform_flr_done(struct hca *hca, struct command *command)

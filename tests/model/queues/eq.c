@@ -5,6 +5,7 @@
 #include "event.h"
 #include "firmware/icm.h"
 #include "pci/pci.h"
+#include "pci/sriov.h"
 #include "queues.h"
 
 #define EQS_PER_PAGE		4
@@ -486,6 +487,7 @@ static enum status sw2hw_eq(struct hca *hca, struct command *command)
 	isolation_check_mtt(eq->owner, get(eq->context, EQC_MTT_INDEX), eq->page_count);
 	g_tree_insert(hca->eqs->live, KEY(id_of(eq)), eq);
 	hca->eqs->owned[eq->owner->number]++;
+	eq->owner->evicted = false;
 	hca->eqs->count++;
 	return STATUS_OK;
 }
@@ -547,6 +549,7 @@ static enum status hw2sw_eq(struct hca *hca, struct command *command)
 	icm_release(hca, ICM_EQ_CMPT, eq->slot, 1);
 	icm_unpin(hca, ICM_MTT, get(eq->context, EQC_MTT_INDEX), eq->page_count);
 	icm_unpin(hca, ICM_EQC, eq->slot, 1);
+	vf_note_removal(eq->owner);
 	hca->eqs->owned[eq->owner->number]--;
 	hca->eqs->count--;
 	g_tree_remove(hca->eqs->live, KEY(id_of(eq)));

@@ -6,6 +6,7 @@
  */
 #include <zlib.h>
 
+#include "pci/sriov.h"
 #include "queues.h"
 
 #define PATTERN_BYTES	64u
@@ -203,6 +204,7 @@ void object_remove(struct object *object)
 {
 	object_store(object);
 	run_release(&object->run);
+	vf_note_removal(object->owner);
 	free_object(object->owner->hca, object);
 }
 

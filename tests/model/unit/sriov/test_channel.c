@@ -301,6 +301,24 @@ TEST(disabling_vfs_may_count_as_their_reset)
 	assert_ok(bare(INFORM_FLR_DONE, 1));
 }
 
+VF_TEST(a_vf_may_ring_for_a_queue_that_the_pf_took_unasked)
+{
+	for (unsigned int function = 1; function <= 2; function++)
+		assert_ok(make_vf_eq(function, 30, 0));
+	vf_write(2, REQUEST, CHANNEL_TOGGLE | POST);
+	for (unsigned int function = 1; function <= 2; function++)
+		assert_ok(rig_command(a, HW2SW_EQ, 1, 30, function, 0));
+	vf_write(1, 7 * PAGE + 0x810, 0);
+	expect_no_violation();
+	vf_write(2, 7 * PAGE + 0x810, 0);
+	expect_violation("events.5-eq-doorbell");
+
+	/* Until it starts again. */
+	assert_ok(make_vf_eq(1, 31, 0));
+	vf_write(1, 7 * PAGE + 0x810, 0);
+	expect_violation("events.5-eq-doorbell");
+}
+
 VF_TEST(a_vf_has_its_own_waivers_and_may_be_distrusted)
 {
 	const char *rule = "pci.7-write-only-register";
