@@ -144,7 +144,8 @@ static void access_bar(struct unit *unit, const struct step_header *head, u8 *da
 static void access_config(struct unit *unit, const struct step_header *head, const u8 *data)
 {
 	unsigned int size = head->length >= sizeof(u32) ? sizeof(u32) : MIN(head->length, 2);
-	unsigned int offset = head->address % CONFIG_BYTES & -size, function = function_of(unit, head);
+	unsigned int offset = head->address % CONFIG_BYTES & -size;
+	unsigned int function = function_of(unit, head);
 	u32 value = 0;
 
 	if (!size)

@@ -31,7 +31,7 @@ enum step_kind {
 	STEP_BAR_READ,		/* argument: the BAR; the length of data is the width */
 	STEP_BAR_WRITE,
 	STEP_DOORBELL,		/* the same, when the test wrote to the UAR BAR */
-	STEP_CONFIG_READ,	/* argument: 0; in these five, plus FUNCTION_UNIT times a function */
+	STEP_CONFIG_READ,	/* in these five, argument / FUNCTION_UNIT is the function */
 	STEP_CONFIG_WRITE,
 	STEP_CONTROL,
 	STEP_RESET,

@@ -121,7 +121,10 @@ static bool apply_options(struct hca *hca, const char *text, GString *error)
 	for (char **option = options; *option; option++)
 		if (!apply_option(hca, *option, error))
 			return false;
-	return true;
+	if (sriov_build(hca))
+		return true;
+	g_string_assign(error, "vfs: only a ConnectX-3 can have virtual functions");
+	return false;
 }
 
 static struct hca *api_create(const struct hca_host *host, const char *options, char **error)
@@ -135,7 +138,7 @@ static struct hca *api_create(const struct hca_host *host, const char *options, 
 		if (parts[i]->create)
 			parts[i]->create(hca);
 
-	if (!apply_options(hca, options ? options : "", reason) || !sriov_build(hca, reason)) {
+	if (!apply_options(hca, options ? options : "", reason)) {
 		*error = strdup(reason->str);
 		api_destroy(hca);
 		return NULL;

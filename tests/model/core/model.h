@@ -85,7 +85,7 @@ struct hca {
 	struct report *report;
 	struct controls *controls;
 	struct function *physical;
-	struct function *functions[MAX_FUNCTIONS];	/* that one, then the virtual ones or NULL */
+	struct function *functions[MAX_FUNCTIONS];	/* that one, then the VFs or NULL */
 	struct sriov *sriov;
 	struct vfs *vfs;
 	struct channel *channel;

@@ -30,24 +30,27 @@ enum {
 	UPDATE_RATE_GROUP = IN_UPDATE(QPC_RATE_GROUP),
 };
 
-#define PLAIN_UPDATE_FIELDS								\
-	NAMED(UPDATE_MASK), NAMED(UPDATE_PATH_MASK), NAMED(UPDATE_SOURCE_CHECK),	\
-	NAMED(UPDATE_SOURCE_MAC_INDEX), NAMED(UPDATE_RATE_UNIT),			\
-	NAMED(UPDATE_RATE_VALUE), NAMED(UPDATE_KEEP_TAG)
+/* Firmware without SR-IOV has only so many. */
+#define PLAIN_UPDATE_FIELDS	7
 
-static const struct layout_field update_fields[] = { PLAIN_UPDATE_FIELDS };
+static const struct layout_field update_fields[] = {
+	NAMED(UPDATE_MASK), NAMED(UPDATE_PATH_MASK), NAMED(UPDATE_SOURCE_CHECK),
+	NAMED(UPDATE_SOURCE_MAC_INDEX), NAMED(UPDATE_RATE_UNIT), NAMED(UPDATE_RATE_VALUE),
+	NAMED(UPDATE_KEEP_TAG),
 
-static const struct layout_field sriov_update_fields[] = {
-	PLAIN_UPDATE_FIELDS, NAMED(UPDATE_CVLAN), NAMED(UPDATE_SVLAN), NAMED(UPDATE_HIDE_TAG),
+	NAMED(UPDATE_CVLAN), NAMED(UPDATE_SVLAN), NAMED(UPDATE_HIDE_TAG),
 	NAMED(UPDATE_BLOCK_SENDS), NAMED(UPDATE_BLOCK_RECEIVES), NAMED(UPDATE_SCHEDULE),
 	NAMED(UPDATE_VLAN_INDEX), NAMED(UPDATE_FORCE_PRIORITY), NAMED(UPDATE_FORCE_SMAC),
 	NAMED(UPDATE_FORCE_VLAN), NAMED(UPDATE_FORCE_RECEIVE_VLAN), NAMED(UPDATE_RATE_GROUP),
 };
 
-static const struct layout update_layout = LAYOUT(UPDATE_CONTEXT + QPC_SIZE, update_fields);
+static const struct layout update_layout = {
+	UPDATE_CONTEXT + QPC_SIZE, update_fields, PLAIN_UPDATE_FIELDS,
+};
+
 /* For a VF's QP, mlx4 copies whole bytes of the context, and lets the masks choose. */
 static const struct layout sriov_update_layout =
-	PARTIAL_LAYOUT(UPDATE_CONTEXT + QPC_SIZE, sriov_update_fields);
+	PARTIAL_LAYOUT(UPDATE_CONTEXT + QPC_SIZE, update_fields);
 
 #define QP_BIT(bit)	FLAG(field_offset(UPDATE_MASK), bit)
 #define PATH_BIT(bit)	FLAG(field_offset(UPDATE_PATH_MASK), bit)

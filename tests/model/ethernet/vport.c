@@ -82,7 +82,8 @@ static enum status set_vport_qos(struct hca *hca, struct command *command)
 	if (!port)
 		return STATUS_BAD_PARAMETER;
 	if (vport >= VPORTS)
-		return refuse(hca, STATUS_BAD_INDEX, RULE_PORT_VALUE, "there is no vport %u", vport);
+		return refuse(hca, STATUS_BAD_INDEX, RULE_PORT_VALUE, "there is no vport %u",
+			      vport);
 	rates = &ethernet_of(hca, port)->vport_rates[vport];
 	if (command->op_modifier == VPORT_SET) {
 		g_free(*rates);

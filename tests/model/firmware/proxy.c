@@ -39,7 +39,8 @@ static enum status access_mem(struct hca *hca, struct command *command)
 		return command_not_offered(hca, command);
 	g_string_append_printf(command->notes, " to=0x%" PRIx64, command->out_address);
 	if (!bytes || bytes % ACCESS_UNIT || bytes > sizeof(data))
-		return refuse(hca, STATUS_BAD_PARAMETER, RULE_ACCESS_MEM, "a copy of %u bytes", bytes);
+		return refuse(hca, STATUS_BAD_PARAMETER, RULE_ACCESS_MEM, "a copy of %u bytes",
+			      bytes);
 	if (!find_place(hca, command, command->in_value, &from) ||
 	    !find_place(hca, command, command->out_address, &to))
 		return STATUS_BAD_PARAMETER;
@@ -114,7 +115,7 @@ static void create(struct hca *hca)
 {
 	commands_register(hca, commands, ARRAY_SIZE(commands));
 	setting_register(hca, "slow-access-failure", &hca->sriov->slow_failure, 1,
-			 "ACCESS_MEM holds the firmware for 9.9 s if it cannot reach a VF's memory");
+			 "ACCESS_MEM takes 9.9 s if it cannot reach a VF's memory");
 }
 
 const struct part proxy_part = { .create = create };

@@ -229,7 +229,7 @@ enum {
 	SET_PKEYS = FIELD(0x28, 31, 16),
 };
 
-/* Changing GUIDs, the GID table's size, speeds or widths is not modelled: those bits are reserved. */
+/* Changing GUIDs, the number of GIDs, speeds or widths is not modelled, so those are reserved. */
 static const struct layout_field set_fields[] = {
 	NAMED(SET_APPLY_MTU), NAMED(SET_APPLY_VLS), NAMED(SET_MTU), NAMED(SET_VLS),
 	NAMED(SET_CLEAR_QKEY_VIOLATIONS), NAMED(SET_CAPABILITY_MASK),

@@ -92,12 +92,13 @@ static enum mad_status guid_info(struct hca *hca, const struct mad_request *requ
 		if (!hca->ports->guid_delay)
 			apply_guids(hca, &port->guid_timer);
 		else if (!timer_pending(&port->guid_timer))
-			timer_start(hca, &port->guid_timer, hca->ports->guid_delay * MSEC, apply_guids);
+			timer_start(hca, &port->guid_timer, hca->ports->guid_delay * MSEC,
+				    apply_guids);
 	}
 	/* A Set is answered with what will be, or the subnet manager would take the GUID back. */
-	for (u32 i = 0; i < count; i++)
-		store64(request->out + i * sizeof(u64),
-			request->set && first + i ? port->guids_set[first + i] : port->guids[first + i]);
+	for (u64 i = first; i < first + count; i++)
+		store64(request->out + (i - first) * sizeof(u64),
+			request->set && i ? port->guids_set[i] : port->guids[i]);
 	return MAD_OK;
 }
 

@@ -115,7 +115,8 @@ static void check_reply(struct hca *hca, struct slot *slot)
 	if (toggles_differ(slot))
 		return;
 	if (slot->progress == FETCHED && !get(slot->words, REPLY_ERROR))
-		violation(hca, RULE_EARLY_REPLY, "function %td is answered before its vHCR is written",
+		violation(hca, RULE_EARLY_REPLY,
+			  "function %td is answered before its vHCR is written",
 			  slot - hca->channel->slots);
 	slot->progress = UNTRACKED;
 	slot->unanswered = false;
@@ -189,7 +190,8 @@ static bool show_or_set(struct hca *hca, char **argv, GString *reply)
 		return false;
 	words = hca->channel->slots[number].words;
 	if (!argv[1]) {
-		g_string_printf(reply, "0x%08x 0x%08x\n", load32(words), load32(words + sizeof(u32)));
+		g_string_printf(reply, "0x%08x 0x%08x\n", load32(words),
+				load32(words + sizeof(u32)));
 		return true;
 	}
 	if (!control_number(argv[1], 0, UINT32_MAX, &request, reply) ||
@@ -202,8 +204,8 @@ static bool show_or_set(struct hca *hca, char **argv, GString *reply)
 }
 
 static const struct control controls[] = {
-	{ "channel", "FUNCTION [REQUEST [REPLY]]", "print a function's two words, or leave stale ones",
-	  1, 3, show_or_set },
+	{ "channel", "FUNCTION [REQUEST [REPLY]]",
+	  "print a function's two words, or leave stale ones", 1, 3, show_or_set },
 };
 
 static void create(struct hca *hca)
@@ -214,7 +216,7 @@ static void create(struct hca *hca)
 	commands_register(hca, commands, ARRAY_SIZE(commands));
 	controls_register(hca, controls, ARRAY_SIZE(controls));
 	setting_register_words(hca, "channel-reports", &hca->channel->reports, causes,
-			       "event 0x18 tells of writes, once; or of toggles, while they differ");
+			       "event 0x18 tells of writes, or of toggles while they differ");
 	setting_register(hca, "channel-noise", &hca->channel->noise, 1,
 			 "event 0x18 also names a function at random, enabled or not");
 }

@@ -17,6 +17,7 @@ struct function {
 	bool stopped;			/* by its own reset: no DMA */
 	bool evicted;			/* the PF has taken an object that it did not give up */
 	bool dma_blocked;		/* by hca-ctl */
+	u64 eqs;			/* live now */
 	struct {
 		u64 reads, writes;	/* that reached the bus */
 		u64 refused;		/* of those, by the bus */

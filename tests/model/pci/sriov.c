@@ -37,6 +37,7 @@ static void expose_counters(struct function *function)
 		{ "dma.writes", &function->dma.writes },
 		{ "dma.refused", &function->dma.refused },
 		{ "dma.withheld", &function->dma.withheld },
+		{ "objects.eq", &function->eqs },
 		{ "interrupts", &function->interrupts.total },
 	};
 
@@ -44,19 +45,16 @@ static void expose_counters(struct function *function)
 		counter_expose(function->hca, counters[i].value, "function%u.%s", function->number,
 			       counters[i].name);
 	counters_expose_owned(function);
-	eq_expose_owned(function);
 }
 
-bool sriov_build(struct hca *hca, GString *error)
+bool sriov_build(struct hca *hca)
 {
 	struct sriov *sriov = hca->sriov;
 
 	if (!sriov->vfs)
 		return true;
-	if (!card_can_have_vfs(&hca->card, sriov->vfs)) {
-		g_string_assign(error, "vfs: only a ConnectX-3 can have virtual functions");
+	if (!card_can_have_vfs(&hca->card, sriov->vfs))
 		return false;
-	}
 	sriov->built = sriov->vfs;
 	sriov->vectors = sriov->vf_vectors;
 	if (!sriov->vectors)
@@ -112,10 +110,12 @@ bool sriov_config_read(struct hca *hca, unsigned int offset, u32 *word)
 
 	/* Nothing of the stored header is used, since QEMU's reset of SR-IOV runs over it. */
 	if (hca->sriov->built && offset == HCA_CAP_SERIAL) {
-		*word = SERIAL_HEADER | (offered ? HCA_CAP_SRIOV : HCA_CAP_AER) << NEXT_CAPABILITY_SHIFT;
+		*word = SERIAL_HEADER |
+			(offered ? HCA_CAP_SRIOV : HCA_CAP_AER) << NEXT_CAPABILITY_SHIFT;
 		return true;
 	}
-	if (!in_capability(hca, offset) || (offered && offset != HCA_CAP_SRIOV + PCI_SRIOV_INITIAL_VF))
+	if (!in_capability(hca, offset) ||
+	    (offered && offset != HCA_CAP_SRIOV + PCI_SRIOV_INITIAL_VF))
 		return false;
 	/* The initial count, then the total. */
 	*word = offered << 16 | offered;
@@ -182,6 +182,23 @@ unsigned int sriov_share_eqs(struct hca *hca, const struct hca_config *config, b
 		return config->eq_limit - MIN(config->first_eq, config->eq_limit);
 	share = (hca->card.system_eqs - config->eq_limit) / sriov->offered;
 	return MIN(share, sriov->vf_eqs ?: sriov->vectors);
+}
+
+u32 eq_limit(const struct function *owner)
+{
+	const struct hca_config *config = &owner->hca->config;
+
+	return owner->number ? config->first_eq + config->vf_eqs : config->eq_limit;
+}
+
+/* Where firmware keeps a VF's contexts is unknown. Here they follow the PF's, with no gaps. */
+u32 eq_slot(const struct function *owner, u32 number)
+{
+	const struct hca_config *config = &owner->hca->config;
+
+	if (!owner->number)
+		return number;
+	return config->eq_limit + (owner->number - 1) * config->vf_eqs + number - config->first_eq;
 }
 
 struct function *function_named(struct hca *hca, const struct command *command, u32 number)

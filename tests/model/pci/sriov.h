@@ -36,8 +36,8 @@ static inline bool sriov_offered(const struct hca *hca)
 
 /* sriov.c */
 
-/* Once the options are known. Fails if the card cannot have them, and explains in @error. */
-bool sriov_build(struct hca *hca, GString *error);
+/* Once the options are known. False if the card cannot have its VFs. */
+bool sriov_build(struct hca *hca);
 void sriov_identity(const struct hca *hca, struct hca_pci_identity *identity);
 void sriov_power_on(struct hca *hca);
 /* Whether the word at @offset of the PF's configuration space is not the one that is stored. */
@@ -48,6 +48,9 @@ bool sriov_config_write(struct hca *hca, unsigned int offset, unsigned int size,
 struct card sriov_card(const struct hca *hca);
 /* At INIT_HCA. Returns how many EQs each VF gets. */
 unsigned int sriov_share_eqs(struct hca *hca, const struct hca_config *config, bool system);
+/* The first number beyond a function's EQs, and the entry in ICM of one of them. */
+u32 eq_limit(const struct function *owner);
+u32 eq_slot(const struct function *owner, u32 number);
 /* NULL if a command must fail for naming that function. */
 struct function *function_named(struct hca *hca, const struct command *command, u32 number);
 

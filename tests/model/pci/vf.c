@@ -307,7 +307,7 @@ static void create(struct hca *hca)
 	setting_register(hca, "vf-reset-delay", &vfs->ack_delay, UINT32_MAX,
 			 "milliseconds until that is acknowledged");
 	setting_register_words(hca, "vf-online", &vfs->online, moments,
-			       "the offline bit clears once the channel is armed, at init, or always");
+			       "a VF is online once the channel is armed, at init, or always");
 	setting_register(hca, "flr-offline", &vfs->flr_offline, 1,
 			 "a VF that was reset is offline until INFORM_FLR_DONE");
 	setting_register(hca, "flr-clears-channel", &vfs->flr_clears_channel, 1,

@@ -128,7 +128,8 @@ void counters_expose_owned(const struct function *owner)
 	for (enum object_kind kind = 0; kind < KINDS; kind++) {
 		g_autofree char *name = g_ascii_strdown(object_types[kind].name, -1);
 
-		counter_expose(owner->hca, &owned[kind], "function%u.objects.%s", owner->number, name);
+		counter_expose(owner->hca, &owned[kind], "function%u.objects.%s", owner->number,
+			       name);
 	}
 }
 

@@ -61,7 +61,7 @@ struct eq {
 
 struct eqs {
 	GTree *live;		/* by id */
-	u64 count, owned[MAX_FUNCTIONS];
+	u64 count;
 	u32 overflows;
 	u64 spurious_one_in, spurious;
 	u64 leave_rings_zeroed, overflow;
@@ -74,7 +74,7 @@ static struct eq *find(const struct hca *hca, u32 eqn)
 }
 
 #define for_each_eq(hca, node) \
-	for (GTreeNode *node = g_tree_node_first((hca)->eqs->live); node; node = g_tree_node_next(node))
+	for (void *node = g_tree_node_first((hca)->eqs->live); node; node = g_tree_node_next(node))
 
 static u32 id_of(const struct eq *eq)
 {
@@ -86,34 +86,6 @@ static struct eq *find_named(struct hca *hca, const struct command *command)
 	u32 number = command->in_modifier;
 
 	return number < EQ_NUMBERS ? find(hca, eq_id(command->owner, number)) : NULL;
-}
-
-unsigned int eq_count_of(const struct function *owner)
-{
-	return owner->hca->eqs->owned[owner->number];
-}
-
-void eq_expose_owned(const struct function *owner)
-{
-	counter_expose(owner->hca, &owner->hca->eqs->owned[owner->number], "function%u.objects.eq",
-		       owner->number);
-}
-
-u32 eq_limit(const struct function *owner)
-{
-	const struct hca_config *config = &owner->hca->config;
-
-	return owner->number ? config->first_eq + config->vf_eqs : config->eq_limit;
-}
-
-/* Where firmware keeps a VF's contexts is unknown. Here they follow the PF's, with no gaps. */
-static u32 slot_for(const struct function *owner, u32 number)
-{
-	const struct hca_config *config = &owner->hca->config;
-
-	if (!owner->number)
-		return number;
-	return config->eq_limit + (owner->number - 1) * config->vf_eqs + number - config->first_eq;
 }
 
 const struct function *eq_sharing_mtt(const struct function *owner, u64 first, u64 count)
@@ -345,7 +317,8 @@ static void arm(struct hca *hca, struct eq *eq)
 
 void eq_doorbell(struct function *by, u32 page, u32 offset, const u8 *data, unsigned int size)
 {
-	u32 in_page = (offset - EQ_DOORBELLS) / DOORBELL_STRIDE, number = page * EQS_PER_PAGE + in_page;
+	u32 in_page = (offset - EQ_DOORBELLS) / DOORBELL_STRIDE;
+	u32 number = page * EQS_PER_PAGE + in_page;
 	struct hca *hca = by->hca;
 	struct eq *eq = number < EQ_NUMBERS ? find(hca, eq_id(by, number)) : NULL;
 	u32 consumer, advance;
@@ -380,7 +353,7 @@ static void free_eq(void *data)
 
 static enum status check_number(struct hca *hca, const struct function *owner, u32 eqn)
 {
-	u32 slot = slot_for(owner, eqn);
+	u32 slot = eq_slot(owner, eqn);
 
 	if (eqn >= eq_limit(owner))
 		return refuse(hca, STATUS_BAD_INDEX, RULE_EQ_NUMBER, "EQ %u is beyond the limit",
@@ -466,7 +439,7 @@ static enum status sw2hw_eq(struct hca *hca, struct command *command)
 	eq = g_new0(struct eq, 1);
 	eq->owner = command->owner;
 	eq->number = command->in_modifier;
-	eq->slot = slot_for(eq->owner, eq->number);
+	eq->slot = eq_slot(eq->owner, eq->number);
 	memcpy(eq->context, command->in, layout.size);
 	eq->entries = BIT(get(eq->context, EQC_LOG_ENTRIES));
 	eq->left_zeroed = hca->eqs->leave_rings_zeroed;
@@ -486,7 +459,7 @@ static enum status sw2hw_eq(struct hca *hca, struct command *command)
 	icm_claim(hca, ICM_EQ_CMPT, eq->slot, 1);
 	isolation_check_mtt(eq->owner, get(eq->context, EQC_MTT_INDEX), eq->page_count);
 	g_tree_insert(hca->eqs->live, KEY(id_of(eq)), eq);
-	hca->eqs->owned[eq->owner->number]++;
+	eq->owner->eqs++;
 	eq->owner->evicted = false;
 	hca->eqs->count++;
 	return STATUS_OK;
@@ -550,7 +523,7 @@ static enum status hw2sw_eq(struct hca *hca, struct command *command)
 	icm_unpin(hca, ICM_MTT, get(eq->context, EQC_MTT_INDEX), eq->page_count);
 	icm_unpin(hca, ICM_EQC, eq->slot, 1);
 	vf_note_removal(eq->owner);
-	hca->eqs->owned[eq->owner->number]--;
+	eq->owner->eqs--;
 	hca->eqs->count--;
 	g_tree_remove(hca->eqs->live, KEY(id_of(eq)));
 	return STATUS_OK;
@@ -612,8 +585,9 @@ static void create(struct hca *hca)
 
 static void forget(struct hca *hca)
 {
+	for_each_eq(hca, node)
+		((struct eq *)g_tree_node_value(node))->owner->eqs = 0;
 	g_tree_remove_all(hca->eqs->live);
-	memset(hca->eqs->owned, 0, sizeof(hca->eqs->owned));
 	hca->eqs->count = 0;
 	hca->eqs->overflows = 0;
 }

@@ -46,10 +46,6 @@ void event_delivered(struct hca *hca, const u8 *eqe, u32 eqn);
 
 bool eq_owned(const struct hca *hca, u32 eqn);
 unsigned int eq_count(const struct hca *hca);
-unsigned int eq_count_of(const struct function *owner);
-void eq_expose_owned(const struct function *owner);
-/* The first number beyond a function's EQs. */
-u32 eq_limit(const struct function *owner);
 /* A function other than @owner that has an EQ in those MTT entries, or NULL. */
 const struct function *eq_sharing_mtt(const struct function *owner, u64 first, u64 count);
 void eq_visit_rings(struct hca *hca, address_visitor visit);

@@ -11,7 +11,7 @@
 
 u64 function_objects(const struct function *owner)
 {
-	u64 count = eq_count_of(owner);
+	u64 count = owner->eqs;
 
 	for (enum object_kind kind = 0; kind < KINDS; kind++)
 		count += owner->hca->queues->stats.owned[owner->number][kind];
@@ -49,7 +49,8 @@ static void check_queue(const struct object *object, enum object_kind kind, u32 
 	const struct object *queue = object_find(object->owner->hca, kind, number);
 
 	if (queue && queue->owner != object->owner)
-		violation(object->owner->hca, RULE_FOREIGN_QUEUE, "%s %#x uses %s %#x of function %u",
+		violation(object->owner->hca, RULE_FOREIGN_QUEUE,
+			  "%s %#x uses %s %#x of function %u",
 			  object_types[object->kind].name, object->number, object_types[kind].name,
 			  number, queue->owner->number);
 }
@@ -59,7 +60,9 @@ static u32 xrcd_of(const struct object *object)
 {
 	if (object->kind == KIND_SRQ)
 		return get(object->context, SRQC_CQ) ? get(object->context, SRQC_XRCD) : 0;
-	return get(object->context, QPC_SERVICE) == SERVICE_XRC ? get(object->context, QPC_XRCD) : 0;
+	if (get(object->context, QPC_SERVICE) == SERVICE_XRC)
+		return get(object->context, QPC_XRCD);
+	return 0;
 }
 
 static const struct object *find_sharing_xrcd(const struct object *object, enum object_kind kind)
@@ -83,7 +86,8 @@ static void check_xrcd(const struct object *object)
 		return;
 	other = find_sharing_xrcd(object, KIND_SRQ) ?: find_sharing_xrcd(object, KIND_QP);
 	if (other)
-		violation(object->owner->hca, RULE_SHARED_XRCD, "function %u uses XRC domain %u too",
+		violation(object->owner->hca, RULE_SHARED_XRCD,
+			  "function %u uses XRC domain %u too",
 			  other->owner->number, xrcd_of(object));
 }
 
@@ -161,7 +165,8 @@ static const char *find_privilege(const struct qp *qp)
 static void check_gid(const struct qp *qp, const u8 *path)
 {
 	if (qpc(qp, QPC_SERVICE) == SERVICE_UD && !get(path, PATH_FORCE_GID))
-		violation(qp->hca, RULE_FOREIGN_GID, "QP %#x lets its address vectors choose the GID",
+		violation(qp->hca, RULE_FOREIGN_GID,
+			  "QP %#x lets its address vectors choose the GID",
 			  qp->object.number);
 	else if (!qp_on_ethernet(qp) && get(path, PATH_GID_INDEX) != qp->object.owner->number)
 		violation(qp->hca, RULE_FOREIGN_GID, "QP %#x has GID index %" PRIu64,

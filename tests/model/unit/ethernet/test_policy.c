@@ -5,7 +5,8 @@
 #define VLAN_INDEX	2	/* of VLAN 100 */
 
 /* Of CONTEXT_PATH_FLAGS. */
-enum { ADD_CVLAN = 0x4000, ADD_SVLAN = 0x2000, HIDE_TAG = 0x400, SEND_NO_TAGS = 0x40, ONLY_TAGS = 3 };
+enum { ADD_CVLAN = 0x4000, ADD_SVLAN = 0x2000, HIDE_TAG = 0x400 };
+enum { SEND_NO_TAGS = 0x40, ONLY_TAGS = 3 };
 
 enum {
 	CONTEXT_MAC_INDEX = FIELD(0x1c, 22, 16),
@@ -108,7 +109,8 @@ TEST(a_forced_service_tag_goes_outside_the_guests_own)
 
 TEST(another_source_mac_is_dropped_or_replaced)
 {
-	struct frame *f = plain_frame(MAC_B, 0x1234, 100), *spoofed = plain_frame(MAC_B, 0x1234, 100);
+	struct frame *f = plain_frame(MAC_B, 0x1234, 100);
+	struct frame *spoofed = plain_frame(MAC_B, 0x1234, 100);
 	struct qp *qp;
 
 	sriov_rigs("");

@@ -11,7 +11,8 @@ void map_eq_tables(struct rig *rig)
 
 	for (u64 page = 1; page < EQC_PAGES; page++) {
 		rig_block(list, count++, rig_icm_address(EQC) + page * PAGE, rig_alloc(PAGE), 0);
-		rig_block(list, count++, rig_icm_address(EQ_CMPT) + page * PAGE, rig_alloc(PAGE), 0);
+		rig_block(list, count++, rig_icm_address(EQ_CMPT) + page * PAGE, rig_alloc(PAGE),
+			  0);
 	}
 	assert_ok(rig_boxed(rig, MAP_ICM, count));
 }

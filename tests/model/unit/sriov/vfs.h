@@ -26,7 +26,8 @@
 	result;						\
 })
 
-enum { SRIOV_CONTROL = 0x110, SRIOV_TOTAL = 0x116, SRIOV_COUNT = 0x118, VF_ENABLE = 1, VF_MEMORY = 8 };
+enum { SRIOV_CONTROL = 0x110, SRIOV_TOTAL = 0x116, SRIOV_COUNT = 0x118 };
+enum { VF_ENABLE = 1, VF_MEMORY = 8 };
 enum { REQUEST = 0x0, REPLY = 0x4, CAPABILITIES = 0x8, FLAGS = 0xc, PF_CHANNEL = 0x800 };
 enum { CAN_RESET = 1 << 30, RESET_REQUEST = 1 << 16, OFFLINE = 1 << 9, RESET_ACK = 1 << 8 };
 
