@@ -85,7 +85,11 @@ def assert_settings(port, text):
     assert [shown["LINK_TYPE_P1"], shown["LINK_TYPE_P2"]] == ["IB(1)", "IB(1)"]
     assert port.read("link_layer") == "InfiniBand"
     assert 2 ** (20 + int(shown["LOG_BAR_SIZE"])) == (port.pci / "resource2").stat().st_size
-    assert shown["SRIOV_EN"] == "False(0)" and not (port.pci / "sriov_totalvfs").exists()
+    total = port.pci / "sriov_totalvfs"
+    if total.exists():
+        assert [shown["SRIOV_EN"], shown["NUM_OF_VFS"]] == ["True(1)", total.read_text().strip()]
+    else:
+        assert shown["SRIOV_EN"] == "False(0)"
 
 
 def check_settings(port, scratch):

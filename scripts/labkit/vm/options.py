@@ -118,8 +118,9 @@ def add_adapter_options(parser: cli.Parser) -> None:
              "that has capabilities. See docs/model.md")
     add("--model", type=matching("[a-z0-9_-]+=[^,]*", "NAME=VALUE"), action="append", default=[],
         metavar="NAME=VALUE",
-        help="a setting of the model, such as ports=1; hca-ctl settings lists them. seed is "
-             "random unless given or under --icount, and is shown when a run fails")
+        help="a setting of the model, such as ports=1, or vfs=8 for firmware that offers so many "
+             "virtual functions; hca-ctl settings lists them. seed is random unless given or "
+             "under --icount, and is shown when a run fails")
     add("--switch", action="store_true",
         help="cable port 1 of every adapter to one InfiniBand switch. Port 2 joins adapters 0 and "
              "1, 2 and 3, and so on")
