@@ -3,30 +3,37 @@
 obj-m := hermon.o
 
 hermon-y := \
-	$(addprefix src/fw/, caps.o cmd.o hcr.o names.o query.o reset.o state.o) \
+	$(addprefix src/fw/, caps.o cmd.o comm.o grant.o hcr.o names.o query.o reset.o state.o) \
 	$(addprefix src/mem/, area.o buf.o hca.o icm.o mtt.o pool.o profile.o quota.o range.o \
-		uar.o) \
+		remote.o uar.o) \
 	$(addprefix src/event/, completion.o counters.o demux.o eq.o irq.o map.o source.o \
 		watchdog.o) \
-	$(addprefix src/obj/, cq.o eth.o geometry.o mcg.o mpt.o objects.o qp.o rule.o srq.o wq.o) \
-	$(addprefix src/port/, eth.o eth_cable.o eth_steering.o eth_tables.o ib.o ib_event.o \
-		port.o sma.o type.o) \
+	$(addprefix src/obj/, cq.o eth.o geometry.o mcg.o mcg_remote.o mcg_rules.o mcg_table.o \
+		mpt.o objects.o qp.o rule.o srq.o wq.o) \
+	$(addprefix src/port/, eth.o eth_cable.o eth_gids.o eth_steering.o eth_tables.o ib.o \
+		ib_event.o port.o sma.o type.o virtual.o) \
 	$(addprefix src/verbs/user/, account.o context.o udata.o) \
 	$(addprefix src/verbs/memory/, pd.o region.o window.o) \
 	$(addprefix src/verbs/queue/, flush.o ring.o srq.o) \
 	$(addprefix src/verbs/cq/, create.o error.o event.o poll.o resize.o) \
 	$(addprefix src/verbs/raw/, flow.o rss.o wq.o) \
-	$(addprefix src/verbs/qp/, create.o event.o mcast.o modify.o query.o recv.o send.o \
-		special.o) \
-	$(addprefix src/verbs/port/, ah.o link.o link_ib.o link_ipoib.o link_none.o \
-		link_roce.o mad.o trap.o) \
+	$(addprefix src/verbs/qp/, create.o event.o mcast.o modify.o proxy.o query.o recv.o \
+		send.o special.o) \
+	$(addprefix src/verbs/port/, ah.o counters.o link.o link_ib.o link_ipoib.o \
+		link_none.o link_roce.o mad.o trap.o vf.o) \
 	$(addprefix src/verbs/device/, detail.o query.o register.o selftest.o stats.o) \
 	$(addprefix src/pci/, bringup.o devlink.o errors.o function.o health.o link.o main.o \
 		reporters.o)
 
 ifdef CONFIG_PAGE_POOL
 hermon-y += $(addprefix src/net/, client.o clock.o datapath.o ethtool.o filter.o link.o netdev.o \
-	ntuple.o queues.o ring.o rx.o rx_ring.o selftest.o stats.o tx.o)
+	ntuple.o queues.o ring.o rx.o rx_ring.o selftest.o stats.o tx.o vf.o)
+endif
+
+ifdef CONFIG_PCI_IOV
+hermon-y += src/pci/sriov.o $(addprefix src/sriov/, channel.o client.o cm.o command.o event.o \
+	group.o link_eth.o link_ib.o memory.o object.o path.o qp.o query.o queue.o resource.o \
+	sa.o settings.o switch.o tunnel.o)
 endif
 
 $(addprefix $(obj)/, $(hermon-y)): $(obj)/hermon_required.h $(obj)/hermon_features.h

@@ -11,6 +11,9 @@
 #define HERMON_PAGE_SHIFT	12
 #define HERMON_PAGE_BYTES	(1U << HERMON_PAGE_SHIFT)
 
+/* The first UARs carry the EQ doorbells. */
+#define HERMON_EQ_UARS		128U
+
 /* The tables in ICM. */
 enum hermon_table_id {
 	/* The control MPT has four parts, in this order. */
@@ -35,6 +38,18 @@ enum hermon_table_id {
 struct hermon_limit {
 	u32 log_max;
 	u32 reserved;
+};
+
+/* A virtual function's QP1 on one port, and the QP that it sends to. */
+struct hermon_proxy {
+	u32 qpn, tunnel;
+};
+
+/* What the physical function's driver allows a virtual function. */
+struct hermon_grant {
+	/* Not the translations, whose quota may be too large for its field. */
+	u32 qps, srqs, cqs, keys, groups;
+	struct hermon_proxy proxies[HERMON_MAX_PORTS];
 };
 
 struct hermon_caps {
@@ -64,6 +79,13 @@ struct hermon_caps {
 	u32 reserved_lkey;
 	/* log2 of the entry sizes that INIT_HCA selects. */
 	u32 cqe_shift, eqe_shift;
+	u32 uar_shift;
+	/* What a QP names if it is not to be counted. */
+	u32 no_counter_set;
+	/* It may configure the ports, and read their counters and the adapter's. */
+	bool port_owner;
+	/* Zero for a physical function. */
+	struct hermon_grant grant;
 };
 
 static inline bool hermon_can(const struct hermon_caps *caps, enum hermon_capability what)

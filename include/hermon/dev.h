@@ -7,6 +7,7 @@
  *
  *   mutexes    devlink's lock, then hermon_adapter.lock
  *              the RTNL, which covers the settings and queues of a network device
+ *              hermon_sriov.lock, then hermon_switch.lock
  *              hermon_eq.restart_lock, then hermon_events.recheck_lock
  *              QP, CQ, port, multicast and doorbell-page mutexes
  *              hermon_events.bind_lock
@@ -36,6 +37,9 @@ struct hermon_identity {
 	u32 area_pages;
 	/* Where the clock is, or 0 if user space may not read it. */
 	phys_addr_t clock;
+	/* The communication channel's BAR, or -1 if there is none, and its offset. */
+	int channel_bar;
+	u64 channel;
 
 	/* Known after INIT_HCA. */
 	u32 first_eq, end_eq;
@@ -54,6 +58,8 @@ struct hermon_dev {
 
 	/* Some port runs Ethernet. Only src/port writes it, before INIT_HCA. */
 	bool ethernet;
+	/* How many virtual functions it serves. Only src/pci writes it, while the adapter is down. */
+	u32 vfs;
 
 	/* Each comes from the layer's hermon_X_create(), outlives resets, and goes with kvfree(). */
 	struct hermon_fw *fw;
@@ -63,6 +69,7 @@ struct hermon_dev {
 	struct hermon_ports *ports;
 
 	/* A client's, from its attach to its detach. */
+	struct hermon_sriov *sriov;
 	struct hermon_nets *nets;
 	struct hermon_verbs *verbs;
 };
@@ -71,6 +78,12 @@ struct hermon_dev {
 static inline bool hermon_failed(const struct hermon_dev *hdev)
 {
 	return READ_ONCE(hdev->state) != HERMON_ALIVE;
+}
+
+/* Whether other functions use the same ports. */
+static inline bool hermon_shares_ports(const struct hermon_dev *hdev)
+{
+	return hdev->vfs || !hdev->caps.port_owner;
 }
 
 /**

@@ -41,11 +41,14 @@ struct hermon_owner {
  * @name_owner: says whose it is, for the log; with interrupts off
  * @recheck: raises those of the event types that are due and have not come. Called after
  *	an EQ has lost events, and may sleep.
+ * @forward: for a virtual function's object. It gets the adapter's entries in place of
+ *	@handle, and none is logged.
  */
 struct hermon_source_ops {
 	void (*handle)(struct hermon_source *source, enum hermon_event_type type);
 	void (*name_owner)(struct hermon_source *source, struct hermon_owner *owner);
 	void (*recheck)(struct hermon_source *source, u64 types);
+	void (*forward)(struct hermon_source *source, const struct hw_eqe *eqe);
 };
 
 /* The part of a QP, CQ or SRQ that events are delivered to. */
@@ -88,7 +91,7 @@ void hermon_events_drain(struct hermon_dev *hdev);
 /* demux.c */
 
 /**
- * hermon_port_events_listen() - ask for the events of ports
+ * hermon_port_events_listen() - ask for the events of ports and of virtual functions
  * @hdev: the device
  * @listener: is called with interrupts off, and gets the type and the entry. If events
  *	were lost it gets EVENT_EQ_OVERFLOW and NULL. NOTIFY_BAD has the entry logged as unknown.

@@ -42,6 +42,10 @@ struct hermon_cmd {
 	size_t out_bytes;
 	/* Statuses that the caller expects, which are not worth a log line. */
 	u8 expect[2];
+	/* Any status is expected, as when a virtual function has chosen the parameters. */
+	bool may_refuse;
+	/* The function that is to own the object. */
+	u8 function;
 	/* The time-out, if it is not the usual one. */
 	u16 seconds;
 
@@ -72,6 +76,11 @@ void hermon_unmap_registers(struct hermon_dev *hdev);
 int hermon_fw_watchdog_start(struct hermon_dev *hdev);
 void hermon_fw_watchdog_stop(struct hermon_dev *hdev);
 int hermon_run_fw(struct hermon_dev *hdev);
+/* A virtual function's. Its hermon_fw_start() gives -EAGAIN while no physical function answers. */
+int hermon_channel_map(struct hermon_dev *hdev);
+int hermon_channel_open(struct hermon_dev *hdev);
+void hermon_channel_close(struct hermon_dev *hdev);
+int hermon_query_grant(struct hermon_dev *hdev);
 
 /* cmd.c */
 
@@ -118,7 +127,26 @@ void hermon_cmd_on_missing_icm(struct hermon_dev *hdev,
 			       bool (*back_more)(struct hermon_dev *hdev, enum hermon_opcode op,
 						 unsigned int refusals));
 
+/**
+ * hermon_copy_from_function() - read a virtual function's memory
+ * @hdev: the physical function
+ * @function: whose memory
+ * @address: where, in its bus addresses; a multiple of HERMON_MAILBOX_BYTES
+ * @data: the result
+ * @bytes: how much; at most HERMON_MAILBOX_BYTES
+ *
+ * Return: 0, or -EIO. A copy that fails may have taken ten seconds.
+ */
+int hermon_copy_from_function(struct hermon_dev *hdev, u32 function, u64 address, void *data,
+			      size_t bytes);
+/* The reverse. It pads the data with zeros to a multiple of ACCESS_MEM_BYTES. */
+int hermon_copy_to_function(struct hermon_dev *hdev, u32 function, u64 address, const void *data,
+			    size_t bytes);
+
 /* state.c */
+
+/* Whether the function answers on the PCI bus. */
+bool hermon_is_present(struct hermon_dev *hdev);
 
 /**
  * hermon_fail() - fail the adapter, and tell the listeners
@@ -161,13 +189,15 @@ void hermon_require_reset(struct hermon_dev *hdev);
 
 /* query.c */
 
+/* The EQs of a function are those from @first and before @end. */
+int hermon_query_eqs(struct hermon_dev *hdev, u32 function, u32 *first, u32 *end);
 /* After INIT_HCA, which gave the EQ table so many entries. */
 int hermon_query_adapter(struct hermon_dev *hdev, u32 eqs);
 int hermon_query_clock(struct hermon_dev *hdev);
 bool hermon_has_clock(const struct hermon_dev *hdev);
 /* In any context, for a started client. Returns false if the adapter has failed or gone. */
 bool hermon_read_clock(struct hermon_dev *hdev, u64 *cycles);
-/* Of a port, or with 0 of the adapter. */
+/* Of a port, or with 0 of the adapter. Only for the ports' owner. */
 int hermon_query_diagnostics(struct hermon_dev *hdev, u32 port, struct hw_diagnostics *counters);
 /* The firmware's own test of the adapter. */
 int hermon_check_health(struct hermon_dev *hdev);

@@ -11,6 +11,7 @@
 
 #include <linux/rbtree.h>
 #include <hermon/fw.h>
+#include <hermon/hw/channel.h>
 #include <hermon/hw/mpt.h>
 
 enum hermon_resource {
@@ -27,9 +28,14 @@ enum hermon_resource {
 	HERMON_RESOURCES
 };
 
-/* What one user holds of each resource. Wherever an account is asked for, NULL is the kernel's. */
+/*
+ * What one user or virtual function holds of each resource. Wherever an account is asked for,
+ * NULL is the kernel's.
+ */
 struct hermon_account {
 	u32 held[HERMON_RESOURCES];
+	/* Not 0 for a virtual function, which is guaranteed a part of each table. */
+	u32 function;
 };
 
 /* A process's memory is charged to its cgroup, whose limit then refuses it and kills no one. */
@@ -54,6 +60,7 @@ struct hermon_mtt {
 };
 
 struct hermon_mtt_writer {
+	/* NULL for a virtual function, which collects the entries and then sends them. */
 	struct hermon_icm *icm;
 	u64 address;
 	__be64 *next;
@@ -87,6 +94,9 @@ int hermon_dma_pools_start(struct hermon_dev *hdev);
 void hermon_dma_pools_stop(struct hermon_dev *hdev);
 int hermon_special_qps_enable(struct hermon_dev *hdev);
 void hermon_special_qps_disable(struct hermon_dev *hdev);
+/* A virtual function has these in place of all up to the doorbells. */
+int hermon_remote_tables_start(struct hermon_dev *hdev);
+void hermon_remote_tables_stop(struct hermon_dev *hdev);
 
 /* How packets find the QPs that want them. For InfiniBand, the first two are the same. */
 enum hermon_steering {
@@ -104,6 +114,16 @@ u32 hermon_log_responder_depth(const struct hermon_dev *hdev);
 u32 hermon_mcg_entry_bytes(const struct hermon_dev *hdev);
 /* The adapter's number for QP0 or QP1 of a port. */
 u32 hermon_special_qpn(const struct hermon_dev *hdev, u32 qp, u32 port);
+/* Where the numbers of the proxy QPs start, and after those the tunnels'. All are backed. */
+u32 hermon_first_proxy_qpn(const struct hermon_dev *hdev);
+
+/* remote.c: only for a virtual function. */
+
+/* Returns -ENOMEM if the physical function's driver refuses. */
+int hermon_remote_alloc(struct hermon_dev *hdev, enum hermon_res_kind kind,
+			enum hermon_res_step step, u32 port, u64 value, u32 *result);
+void hermon_remote_free(struct hermon_dev *hdev, enum hermon_res_kind kind,
+			enum hermon_res_step step, u32 port, u64 value);
 
 /* quota.c */
 
@@ -112,6 +132,9 @@ u32 hermon_resource_size(const struct hermon_dev *hdev, enum hermon_resource res
 u32 hermon_resource_used(const struct hermon_dev *hdev, enum hermon_resource resource);
 /* How many of them processes may have. */
 u32 hermon_resource_limit(const struct hermon_dev *hdev, enum hermon_resource resource);
+/* How many a virtual function is guaranteed, and how many it may have while there are enough. */
+u32 hermon_function_floor(const struct hermon_dev *hdev, enum hermon_resource resource);
+u32 hermon_function_ceiling(const struct hermon_dev *hdev, enum hermon_resource resource);
 int hermon_charge(struct hermon_dev *hdev, enum hermon_resource resource,
 		  struct hermon_account *account, u32 count);
 void hermon_uncharge(struct hermon_dev *hdev, enum hermon_resource resource,
@@ -173,11 +196,21 @@ u32 hermon_table_slots(const struct hermon_dev *hdev, enum hermon_resource resou
 int hermon_mtt_alloc(struct hermon_dev *hdev, struct hermon_account *account,
 		     struct hermon_mtt *mtt, size_t pages, u8 page_shift);
 int hermon_mtt_alloc_fast(struct hermon_dev *hdev, struct hermon_mtt *mtt, u32 pages);
+/* For a virtual function: 2^@order empty entries, and one more that it cannot write. */
+int hermon_mtt_alloc_guarded(struct hermon_dev *hdev, struct hermon_account *account,
+			     struct hermon_mtt *mtt, u32 order);
+/* Writes some entries of a run as a virtual function gave them. */
+void hermon_mtt_store(struct hermon_dev *hdev, const struct hermon_mtt *mtt, u32 first,
+		      const __be64 *entries, u32 count);
 void hermon_mtt_free(struct hermon_dev *hdev, struct hermon_account *account,
 		     struct hermon_mtt *mtt);
 /* A run is part of a tree, so plain assignment cannot move one. */
 void hermon_mtt_move(struct hermon_dev *hdev, struct hermon_mtt *to, struct hermon_mtt *from);
-struct hermon_mtt_writer hermon_mtt_writer(struct hermon_dev *hdev, const struct hermon_mtt *mtt);
+/* Between these two, write every entry of the run through a copy of @writer. */
+int hermon_mtt_begin(struct hermon_dev *hdev, const struct hermon_account *account,
+		     const struct hermon_mtt *mtt, struct hermon_mtt_writer *writer);
+int hermon_mtt_end(struct hermon_dev *hdev, const struct hermon_mtt *mtt,
+		   const struct hermon_mtt_writer *writer);
 void *hermon_icm_pointer(struct hermon_icm *icm, u64 address);
 
 static inline u32 hermon_mtt_entries(const struct hermon_mtt *mtt)
@@ -200,7 +233,7 @@ static inline u64 hermon_mtt_pointer(const struct hermon_mtt *mtt)
 /* Stores straight into ICM. The command that names the run makes it visible. */
 static inline void hermon_mtt_write(struct hermon_mtt_writer *writer, dma_addr_t page)
 {
-	if (unlikely(!offset_in_page(writer->next))) {
+	if (unlikely(!offset_in_page(writer->next)) && writer->icm) {
 		writer->next = hermon_icm_pointer(writer->icm, writer->address);
 		writer->address = (writer->address | ~PAGE_MASK) + 1;
 	}
@@ -216,6 +249,9 @@ void hermon_buf_free(struct hermon_dev *hdev, struct hermon_account *account,
 /* For up to 4 KiB. Its blocks are powers of two from 64 bytes, and aligned to their size. */
 struct dma_pool *hermon_dma_pool(struct hermon_dev *hdev, size_t bytes);
 
+/* The bus address of a place in a buffer of the kernel's. */
+dma_addr_t hermon_buf_address(const struct hermon_buf *buf, u32 offset);
+
 static __always_inline void *hermon_buf_at(void *const *pages, u32 offset)
 {
 	return pages[offset >> PAGE_SHIFT] + offset_in_page(offset);
@@ -228,9 +264,9 @@ void __iomem *hermon_eq_doorbell(const struct hermon_dev *hdev, u32 eq);
 phys_addr_t hermon_uar_address(const struct hermon_dev *hdev, u32 page, bool blueflame);
 
 /* A host page holds one UAR or more; we use the first. */
-static inline u32 hermon_uar_number(u32 page)
+static inline u32 hermon_uar_number(const struct hermon_dev *hdev, u32 page)
 {
-	return page << (PAGE_SHIFT - HERMON_PAGE_SHIFT);
+	return page << (PAGE_SHIFT - hdev->caps.uar_shift);
 }
 
 #endif

@@ -15,6 +15,8 @@
 
 int hermon_objects_create(struct hermon_dev *hdev);
 int hermon_objects_start(struct hermon_dev *hdev);
+/* The same for a virtual function. */
+int hermon_remote_objects_start(struct hermon_dev *hdev);
 void hermon_objects_stop(struct hermon_dev *hdev);
 
 #endif

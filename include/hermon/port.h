@@ -7,9 +7,13 @@
 #define HERMON_PORT_H
 
 #include <hermon/event.h>
+#include <hermon/hw/eth.h>
 #include <hermon/hw/port.h>
 
 struct hermon_port;
+
+/* A physical function keeps the first counter sets: one for RDMA and one for frames, on each port. */
+#define HERMON_OWN_COUNTER_SETS	(2 * HERMON_MAX_PORTS)
 
 /* Only src/port and the link*.c files may ask. */
 enum hermon_link_type {
@@ -30,6 +34,9 @@ enum hermon_port_event {
 	PORT_EVENT_MANAGER,
 	/* The far end has the other type of link, which the port takes at the next start. */
 	PORT_EVENT_SENSED,
+	/* These two are for the virtual functions: their GUIDs, and an Ethernet link itself. */
+	PORT_EVENT_ALIASES,
+	PORT_EVENT_CARRIER,
 };
 
 /* What the firmware's management agent says of the adapter. */
@@ -42,6 +49,8 @@ struct hermon_node {
 /* Steps of bring-up, in their order; each is followed by its inverse. */
 int hermon_ports_create(struct hermon_dev *hdev);
 int hermon_ports_query(struct hermon_dev *hdev);
+/* The same for a virtual function. */
+int hermon_virtual_ports_query(struct hermon_dev *hdev);
 int hermon_ports_configure(struct hermon_dev *hdev);
 void hermon_ports_close(struct hermon_dev *hdev);
 int hermon_ports_start(struct hermon_dev *hdev);
@@ -54,6 +63,11 @@ int hermon_ports_open(struct hermon_dev *hdev);
 struct hermon_port *hermon_port(const struct hermon_dev *hdev, u32 number);
 u32 hermon_port_number(const struct hermon_port *port);
 enum hermon_link_type hermon_port_link_type(const struct hermon_port *port);
+/* How many GIDs this function has. */
+u32 hermon_port_gids(const struct hermon_port *port);
+/* The counter set for the port's RDMA QPs, or PATH_NO_COUNTER_SET. */
+u32 hermon_port_counter_set(const struct hermon_port *port);
+int hermon_port_read_counter_set(struct hermon_port *port, struct hw_counter_set *counters);
 /* For the next start. @mtu is an enum ib_mtu. */
 void hermon_port_limit_mtu(struct hermon_port *port, u8 mtu);
 
@@ -83,7 +97,6 @@ bool hermon_can_segment(const struct hermon_dev *hdev);
 void hermon_node_announce_description(struct hermon_dev *hdev, const union hw_smp_data *text);
 
 /* ib.c, ib_event.c and sma.c: the rest is for InfiniBand ports. port/eth.h has Ethernet's. */
-u32 hermon_port_gids(const struct hermon_port *port);
 u32 hermon_port_pkeys(const struct hermon_port *port);
 u32 hermon_port_lane(const struct hermon_port *port, u32 sl);
 /* As the last Set that passed through the driver left it. Costs no command. */

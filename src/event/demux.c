@@ -44,6 +44,10 @@ static void deliver(struct hermon_events *events, const struct hermon_event_kind
 		atomic_long_inc(&events->stale);
 		return;
 	}
+	if (source->ops->forward) {
+		source->ops->forward(source, eqe);
+		return;
+	}
 	if (error && may_log_error(source)) {
 		struct hermon_owner owner;
 
@@ -98,6 +102,15 @@ static void on_notice(struct hermon_events *events, const struct hermon_event_ki
 {
 	log_event(events, "%s (subtype %#04x, data %*phN)\n", kind->text,
 		  hw_get(eqe, EQE_SUBTYPE), EQE_DATA_BYTES, hw_bytes(eqe, EQE_DATA));
+}
+
+/* Whoever serves the virtual functions takes it with NOTIFY_STOP. */
+static void on_function(struct hermon_events *events, const struct hermon_event_kind *kind,
+			const struct hw_eqe *eqe)
+{
+	if (atomic_notifier_call_chain(&events->on_port_event, hw_get(eqe, EQE_TYPE),
+				       (void *)eqe) != NOTIFY_STOP)
+		on_notice(events, kind, eqe);
 }
 
 /* The error buffer, not this entry, says whether the firmware is dead. */
@@ -171,6 +184,7 @@ void hermon_refuse_services(struct work_struct *work)
 #define ERROR(name, source, text)	{ "event_" name, CLASS_ERROR, on_queue, text, source }
 #define DEVICE(name, handle)		{ "event_" name, CLASS_DEVICE, handle }
 #define NOTICE(name, text)		{ "event_" name, CLASS_DEVICE, on_notice, text }
+#define FUNCTION(name, text)		{ "event_" name, CLASS_DEVICE, on_function, text }
 
 /* Completions are not here: each goes to the EQ that its CQ names. */
 const struct hermon_event_kind hermon_event_kinds[EVENT_TYPES] = {
@@ -206,9 +220,9 @@ const struct hermon_event_kind hermon_event_kinds[EVENT_TYPES] = {
 	[EVENT_EQ_OVERFLOW]	= NOTICE("eq_overflow", "event queue overflow: events were lost"),
 	[EVENT_GPIO]		= NOTICE("gpio", "a GPIO pin changed"),
 	[EVENT_SPOOF_CHECK]	= NOTICE("spoof_check", "Ethernet spoof check failed"),
-	[EVENT_VF_CHANNEL]	= NOTICE("vf_channel", "message from a virtual function"),
+	[EVENT_VF_CHANNEL]	= FUNCTION("vf_channel", "message from a virtual function"),
 	[EVENT_VIRTUAL_PORT]	= NOTICE("virtual_port", "virtual Ethernet port update"),
-	[EVENT_VF_RESET]	= NOTICE("vf_reset", "a virtual function was reset"),
+	[EVENT_VF_RESET]	= FUNCTION("vf_reset", "a virtual function was reset"),
 };
 
 void hermon_demux(struct hermon_events *events, const struct hermon_eq *eq,

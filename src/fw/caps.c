@@ -5,6 +5,7 @@
 #include <linux/minmax.h>
 #include <hermon/caps.h>
 #include <hermon/hw/eq.h>
+#include <hermon/hw/qp.h>
 #include <hermon/hw/wqe.h>
 
 #define LOG_UARS_PER_MEGABYTE	(20 - HERMON_PAGE_SHIFT)
@@ -117,6 +118,9 @@ const char *hermon_caps_decode(struct hermon_caps *caps)
 	caps->static_rates = hw_get(raw, DEV_STATIC_RATES);
 	caps->ack_delay = hw_get(raw, DEV_ACK_DELAY);
 	caps->reserved_lkey = hw_get(raw, DEV_RESERVED_LKEY);
+	caps->uar_shift = HERMON_PAGE_SHIFT;
+	caps->no_counter_set = PATH_NO_COUNTER_SET;
+	caps->port_owner = true;
 	caps->blueflame_bytes = 0;
 	if (hermon_can(caps, CAN_BLUEFLAME) && log_blueflame <= HERMON_PAGE_SHIFT)
 		caps->blueflame_bytes = 1U << log_blueflame;

@@ -12,6 +12,7 @@
 #include <linux/moduleparam.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/stat.h>
+#include <hermon/hw/channel.h>
 #include <hermon/trace.h>
 #include "private.h"
 
@@ -19,6 +20,8 @@
 #define POLL_JIFFIES		(HZ / 4)
 #define SPIN_NSECS		(30 * NSEC_PER_USEC)
 #define MAX_TIMEOUT_SECONDS	3600
+/* A guest can make a copy take ten seconds, and must not fail the adapter that way. */
+#define COPY_SECONDS		60U
 
 static unsigned int command_timeout = 60;
 
@@ -65,7 +68,7 @@ int hermon_cmd_start(struct hermon_dev *hdev)
 	if (!fw->mailboxes)
 		return -ENOMEM;
 
-	for (i = 0; i < HERMON_MAX_COMMANDS; i++) {
+	for (i = 0; i < fw->transport->slots; i++) {
 		struct hermon_slot *slot = &fw->slots[i];
 
 		slot->in.cpu = dma_pool_zalloc(fw->mailboxes, GFP_KERNEL, &slot->in.dma);
@@ -181,8 +184,9 @@ static void spin_briefly(struct hermon_slot *slot)
 		cpu_relax();
 }
 
-static int wait_for_event(struct hermon_dev *hdev, struct hermon_slot *slot, struct hermon_cmd *cmd,
-			  unsigned int seconds)
+/* For a command that completes by event. */
+int hermon_cmd_wait(struct hermon_dev *hdev, struct hermon_slot *slot, struct hermon_cmd *cmd,
+		    unsigned int seconds)
 {
 	struct hermon_fw *fw = hdev->fw;
 	unsigned long deadline = jiffies + (unsigned long)seconds * HZ;
@@ -223,19 +227,12 @@ static void fill_mailboxes(struct hermon_slot *slot, const struct hermon_cmd *cm
 static int exchange(struct hermon_dev *hdev, struct hermon_slot *slot, struct hermon_cmd *cmd)
 {
 	unsigned int seconds = cmd->seconds ?: hermon_command_timeout();
-	bool by_event = hdev->fw->poll_events;
 	int err;
 
 	if (hermon_failed(hdev))
 		return -EIO;
 	fill_mailboxes(slot, cmd);
-	err = hermon_hcr_post(hdev, cmd, slot, by_event);
-	if (err)
-		return err;
-	if (by_event)
-		err = wait_for_event(hdev, slot, cmd, seconds);
-	else
-		err = hermon_hcr_collect(hdev, cmd, seconds);
+	err = hdev->fw->transport->run(hdev, slot, cmd, seconds);
 	if (!err && !cmd->status && cmd->out)
 		memcpy(cmd->out, slot->out.cpu, cmd->out_bytes);
 	return err;
@@ -243,7 +240,7 @@ static int exchange(struct hermon_dev *hdev, struct hermon_slot *slot, struct he
 
 static bool was_expected(const struct hermon_cmd *cmd)
 {
-	return cmd->status == cmd->expect[0] || cmd->status == cmd->expect[1];
+	return cmd->may_refuse || cmd->status == cmd->expect[0] || cmd->status == cmd->expect[1];
 }
 
 static int run_once(struct hermon_dev *hdev, struct hermon_cmd *cmd)
@@ -298,4 +295,29 @@ int hermon_cmd_run_teardown(struct hermon_dev *hdev, struct hermon_cmd *cmd)
 	hermon_fail(hdev, "the firmware refused %s: %s", hermon_opcode_name(cmd->op),
 		    hermon_status_name(cmd->status));
 	return 0;
+}
+
+static int copy(struct hermon_dev *hdev, struct hermon_cmd *cmd, size_t bytes)
+{
+	cmd->op = CMD_ACCESS_MEM;
+	cmd->in_mod = ALIGN(bytes, ACCESS_MEM_BYTES);
+	cmd->may_refuse = true;
+	cmd->seconds = max(hermon_command_timeout(), COPY_SECONDS);
+	return hermon_cmd_run(hdev, cmd) ? -EIO : 0;
+}
+
+int hermon_copy_from_function(struct hermon_dev *hdev, u32 function, u64 address, void *data,
+			      size_t bytes)
+{
+	struct hermon_cmd cmd = { .value = address | function, .out = data, .out_bytes = bytes };
+
+	return copy(hdev, &cmd, bytes);
+}
+
+int hermon_copy_to_function(struct hermon_dev *hdev, u32 function, u64 address, const void *data,
+			    size_t bytes)
+{
+	struct hermon_cmd cmd = { .value = address | function, .in = data, .in_bytes = bytes };
+
+	return copy(hdev, &cmd, bytes);
 }

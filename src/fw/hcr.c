@@ -45,13 +45,13 @@ static void write_parameter(u32 value, void __iomem *reg)
 	writel_relaxed(swab32(value), reg);
 }
 
-int hermon_hcr_post(struct hermon_dev *hdev, const struct hermon_cmd *cmd,
-		    const struct hermon_slot *slot, bool by_event)
+static int post(struct hermon_dev *hdev, const struct hermon_cmd *cmd,
+		const struct hermon_slot *slot, bool by_event)
 {
 	struct hermon_fw *fw = hdev->fw;
 	void __iomem *hcr = fw->control + REG_HCR;
-	u64 input = cmd->in ? slot->in.dma : cmd->value;
-	u64 output = cmd->out ? slot->out.dma : 0;
+	u64 input = hermon_cmd_input(cmd, slot);
+	u64 output = hermon_cmd_output(cmd, slot);
 	u32 control;
 	int err;
 
@@ -84,7 +84,7 @@ static u32 read_result(const void __iomem *reg)
 }
 
 /* Waits for a polled command. There is one slot in that mode, so no other is posted. */
-int hermon_hcr_collect(struct hermon_dev *hdev, struct hermon_cmd *cmd, unsigned int seconds)
+static int collect(struct hermon_dev *hdev, struct hermon_cmd *cmd, unsigned int seconds)
 {
 	void __iomem *output = hdev->fw->control + REG_HCR + HCR_OUTPUT;
 	u32 control;
@@ -97,3 +97,23 @@ int hermon_hcr_collect(struct hermon_dev *hdev, struct hermon_cmd *cmd, unsigned
 	cmd->result = (u64)read_result(output) << 32 | read_result(output + sizeof(u32));
 	return 0;
 }
+
+static int run(struct hermon_dev *hdev, struct hermon_slot *slot, struct hermon_cmd *cmd,
+	       unsigned int seconds)
+{
+	bool by_event = hdev->fw->poll_events;
+	int err = post(hdev, cmd, slot, by_event);
+
+	if (err)
+		return err;
+	return by_event ? hermon_cmd_wait(hdev, slot, cmd, seconds) : collect(hdev, cmd, seconds);
+}
+
+const struct hermon_transport hermon_hcr = {
+	.slots = HERMON_MAX_COMMANDS,
+	.run = run,
+	.reset = hermon_reset,
+	.force_reset = hermon_reset,
+	.check = hermon_check_error_buffer,
+	.is_present = pci_device_is_present,
+};

@@ -29,8 +29,25 @@ struct hermon_slot {
 	u64 result;
 };
 
+/* How a function reaches the firmware: by the HCR, or through the physical function's driver. */
+struct hermon_transport {
+	u32 slots;
+	/* Returns 0 if the command was answered, whatever the status. */
+	int (*run)(struct hermon_dev *hdev, struct hermon_slot *slot, struct hermon_cmd *cmd,
+		   unsigned int seconds);
+	/* Has the other side forget all that it was told. Bus mastering is off. */
+	int (*reset)(struct hermon_dev *hdev);
+	/* The same for a function whose DMA goes on. */
+	int (*force_reset)(struct hermon_dev *hdev);
+	/* The watchdog's look. It fails the adapter if the other side has died. */
+	void (*check)(struct hermon_dev *hdev);
+	bool (*is_present)(struct pci_dev *pdev);
+};
+
 struct hermon_fw {
 	struct hermon_dev *hdev;
+	const struct hermon_transport *transport;
+	/* BAR 0, or a virtual function's channel. */
 	void __iomem *control;
 
 	/* Covers changes of the device's state and @last_failure, and is held until DMA has stopped. */
@@ -48,9 +65,11 @@ struct hermon_fw {
 	spinlock_t warning_lock;	/* covers @last_warning */
 	struct hermon_warning last_warning;
 
-	/* Covers the command register and @toggle. */
+	/* Covers the command register and @toggle; or the channel and @request. */
 	struct mutex hcr_lock;
 	bool toggle;
+	u32 request;
+	struct hermon_mailbox vhcr;
 	struct dma_pool *mailboxes;
 	struct semaphore free_slots;
 	/* Covers @busy_slots, and each slot's token and answer. */
@@ -71,12 +90,32 @@ struct hermon_fw {
 	void __iomem *clock;
 };
 
+/* ACCESS_MEM has an address of another function's in place of one of its mailboxes. */
+static inline u64 hermon_cmd_output(const struct hermon_cmd *cmd, const struct hermon_slot *slot)
+{
+	if (cmd->out)
+		return slot->out.dma;
+	return cmd->op == CMD_ACCESS_MEM ? cmd->value : 0;
+}
+
+static inline u64 hermon_cmd_input(const struct hermon_cmd *cmd, const struct hermon_slot *slot)
+{
+	return (cmd->in ? slot->in.dma : cmd->value) | cmd->function;
+}
+
 /* hcr.c */
-int hermon_hcr_post(struct hermon_dev *hdev, const struct hermon_cmd *cmd,
-		    const struct hermon_slot *slot, bool by_event);
-int hermon_hcr_collect(struct hermon_dev *hdev, struct hermon_cmd *cmd, unsigned int seconds);
+extern const struct hermon_transport hermon_hcr;
+
+/* state.c */
+void hermon_check_error_buffer(struct hermon_dev *hdev);
+
+/* query.c */
+int hermon_query_board(struct hermon_dev *hdev);
+int hermon_implausible(struct hermon_dev *hdev, const char *what);
 
 /* cmd.c */
+int hermon_cmd_wait(struct hermon_dev *hdev, struct hermon_slot *slot, struct hermon_cmd *cmd,
+		    unsigned int seconds);
 unsigned int hermon_command_timeout(void);
 void hermon_cmd_wake_all(struct hermon_dev *hdev);
 

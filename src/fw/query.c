@@ -2,6 +2,7 @@
 /* Starts the firmware and asks it what it is. Every answer is checked before use. */
 
 #include <linux/ctype.h>
+#include <hermon/hw/channel.h>
 #include <hermon/hw/regs.h>
 #include "private.h"
 
@@ -10,7 +11,7 @@
 /* Until this is answered, no error buffer can say that the firmware is dead. iPXE allows 2 s. */
 #define QUERY_FW_SECONDS	3
 
-static int implausible(struct hermon_dev *hdev, const char *what)
+int hermon_implausible(struct hermon_dev *hdev, const char *what)
 {
 	dev_err(hdev->dev, "the firmware reports an impossible %s\n", what);
 	return -EPROTO;
@@ -34,7 +35,7 @@ static int map_register(struct hermon_dev *hdev, u32 selector, u64 offset, u64 b
 	int bar = register_bar(hdev, selector, offset, bytes);
 
 	if (bar < 0)
-		return implausible(hdev, "register address");
+		return hermon_implausible(hdev, "register address");
 	*reg = pci_iomap_range(hdev->pdev, bar, offset, bytes);
 	return *reg ? 0 : -ENOMEM;
 }
@@ -59,6 +60,9 @@ static int locate_registers(struct hermon_dev *hdev, const struct hw_query_fw *b
 	int clock_bar = register_bar(hdev, hw_get(box, FW_CLOCK_BAR), clock, CLOCK_BYTES);
 	int err;
 
+	hdev->id.channel = hw_get64(box, FW_CHANNEL_OFFSET);
+	hdev->id.channel_bar = register_bar(hdev, hw_get(box, FW_CHANNEL_BAR), hdev->id.channel,
+					    (HERMON_MAX_VFS + 1) * CHANNEL_STRIDE);
 	hdev->id.clock = 0;
 	if (clock && clock_bar >= 0)
 		hdev->id.clock = pci_resource_start(hdev->pdev, clock_bar) + clock;
@@ -108,7 +112,7 @@ int hermon_query_fw(struct hermon_dev *hdev)
 					     ilog2(HERMON_MAX_COMMANDS));
 	hdev->id.area_pages = hw_get(&box, FW_AREA_PAGES);
 	if (!hdev->id.area_pages)
-		return implausible(hdev, "firmware area");
+		return hermon_implausible(hdev, "firmware area");
 	return locate_registers(hdev, &box);
 }
 
@@ -125,11 +129,11 @@ static int query_caps(struct hermon_dev *hdev)
 		return err;
 	problem = hermon_caps_decode(caps);
 	if (problem)
-		return implausible(hdev, problem);
+		return hermon_implausible(hdev, problem);
 
 	uar_bytes = (u64)HERMON_PAGE_BYTES << caps->uars.log_max;
 	if (uar_bytes > bar_bytes)
-		return implausible(hdev, "doorbell area");
+		return hermon_implausible(hdev, "doorbell area");
 	if (2 * uar_bytes > bar_bytes)
 		caps->blueflame_bytes = 0;
 	if (!hermon_can(caps, CAN_TIMESTAMP) || !hermon_can(caps, CAN_MAP_CLOCK))
@@ -154,24 +158,33 @@ int hermon_run_fw(struct hermon_dev *hdev)
 	return query_caps(hdev);
 }
 
-/* Which EQs are ours. Without a system EQ count, INIT_HCA has already settled the end. */
-static int query_eqs(struct hermon_dev *hdev, u32 eqs)
+/* Without a system EQ count, each function has the same numbers for its own EQs. */
+int hermon_query_eqs(struct hermon_dev *hdev, u32 function, u32 *first, u32 *end)
 {
 	struct hw_query_func box;
 	int err;
 
-	hdev->id.first_eq = hdev->caps.eqs.reserved;
-	hdev->id.end_eq = min(eqs, HERMON_MAX_EQS);
-	if (hdev->caps.system_eqs) {
-		err = hermon_command(hdev, .op = CMD_QUERY_FUNC, HERMON_OUT(box));
-		if (err)
-			return err;
-		hdev->id.first_eq = max(hdev->id.first_eq, hw_get(&box, FUNC_RESERVED_EQS));
-		hdev->id.end_eq = min(hdev->id.end_eq, hw_get(&box, FUNC_EQS));
-	}
-	if (hdev->id.first_eq + 2 > hdev->id.end_eq)
-		return implausible(hdev, "number of event queues");
+	*first = hdev->caps.eqs.reserved;
+	*end = 1U << hdev->caps.eqs.log_max;
+	if (!hdev->caps.system_eqs)
+		return 0;
+	err = hermon_command(hdev, .op = CMD_QUERY_FUNC, .in_mod = function, HERMON_OUT(box));
+	if (err)
+		return err;
+	*first = max(function ? 0 : *first, hw_get(&box, FUNC_RESERVED_EQS));
+	*end = hw_get(&box, FUNC_EQS);
 	return 0;
+}
+
+static int query_own_eqs(struct hermon_dev *hdev, u32 eqs)
+{
+	struct hermon_identity *id = &hdev->id;
+	int err = hermon_query_eqs(hdev, 0, &id->first_eq, &id->end_eq);
+
+	if (err)
+		return err;
+	id->end_eq = min3(id->end_eq, eqs, HERMON_MAX_EQS);
+	return id->first_eq + 2 > id->end_eq ? hermon_implausible(hdev, "number of event queues") : 0;
 }
 
 static void read_board_id(struct hermon_dev *hdev, struct hw_query_adapter *box)
@@ -212,7 +225,7 @@ static int accept_mad_restrictions(struct hermon_dev *hdev)
 
 int hermon_query_clock(struct hermon_dev *hdev)
 {
-	struct hw_query_hca box;
+	struct hw_init_hca box;
 	int err;
 
 	if (!hermon_can(&hdev->caps, CAN_TIMESTAMP))
@@ -244,23 +257,27 @@ bool hermon_read_clock(struct hermon_dev *hdev, u64 *cycles)
 	return again != REG_GONE;
 }
 
-int hermon_query_adapter(struct hermon_dev *hdev, u32 eqs)
+int hermon_query_board(struct hermon_dev *hdev)
 {
 	struct hw_query_adapter box;
-	int err;
+	int err = hermon_command(hdev, .op = CMD_QUERY_ADAPTER, HERMON_OUT(box));
 
-	err = query_eqs(hdev, eqs);
-	if (err)
-		return err;
-	err = hermon_query_clock(hdev);
-	if (err)
-		return err;
-	err = hermon_command(hdev, .op = CMD_QUERY_ADAPTER, HERMON_OUT(box));
 	if (err)
 		return err;
 	hdev->fw->intx_bit = hw_get(&box, ADAPTER_INTX_BIT);
 	read_board_id(hdev, &box);
-	return accept_mad_restrictions(hdev);
+	return 0;
+}
+
+int hermon_query_adapter(struct hermon_dev *hdev, u32 eqs)
+{
+	int err = query_own_eqs(hdev, eqs);
+
+	if (!err)
+		err = hermon_query_clock(hdev);
+	if (!err)
+		err = hermon_query_board(hdev);
+	return err ? err : accept_mad_restrictions(hdev);
 }
 
 int hermon_query_diagnostics(struct hermon_dev *hdev, u32 port, struct hw_diagnostics *counters)

@@ -33,12 +33,19 @@ static u16 read_command(struct pci_dev *pdev)
 	return command;
 }
 
-/* Returns whether that has worked. */
-static bool clear_master(struct pci_dev *pdev)
+bool hermon_is_present(struct hermon_dev *hdev)
 {
+	return hdev->fw->transport->is_present(hdev->pdev);
+}
+
+/* Returns whether that has worked. */
+static bool clear_master(struct hermon_dev *hdev)
+{
+	struct pci_dev *pdev = hdev->pdev;
+
 	pci_clear_master(pdev);
 	/* The configuration reads here also push the adapter's last writes to memory. */
-	if (!pci_device_is_present(pdev))
+	if (!hermon_is_present(hdev))
 		return true;
 	return !(read_command(pdev) & PCI_COMMAND_MASTER) && pci_wait_for_pending_transaction(pdev);
 }
@@ -48,14 +55,14 @@ static void stop_dma(struct hermon_dev *hdev)
 {
 	struct hermon_fw *fw = hdev->fw;
 
-	if (clear_master(hdev->pdev))
+	if (clear_master(hdev))
 		return;
 	dev_err(hdev->dev, "the adapter does not stop its DMA; resetting it at once\n");
 	blocking_notifier_call_chain(&fw->on_failure, NOTICE_EARLY_RESET, NULL);
 	mutex_lock(&fw->hcr_lock);
 	/* For accesses that were already on their way. */
 	msleep(SETTLE_MSECS);
-	while (hermon_reset(hdev) && !clear_master(hdev->pdev))
+	while (fw->transport->force_reset(hdev) && !clear_master(hdev))
 		ssleep(1);
 	mutex_unlock(&fw->hcr_lock);
 	pci_clear_master(hdev->pdev);
@@ -159,9 +166,9 @@ int hermon_fw_start(struct hermon_dev *hdev)
 	int err;
 
 	/* Whoever ran the adapter before may have left it with addresses to write to. */
-	clear_master(hdev->pdev);
+	clear_master(hdev);
 	if (!fw->just_reset) {
-		err = hermon_reset(hdev);
+		err = fw->transport->reset(hdev);
 		if (err)
 			return err;
 	}
@@ -190,11 +197,11 @@ void hermon_fw_stop(struct hermon_dev *hdev)
 	mutex_unlock(&fw->state_lock);
 
 	/* It has given its memory back, or has been stopped already. */
-	clear_master(hdev->pdev);
+	clear_master(hdev);
 	/* The next driver may enable bus mastering first, so make the firmware forget. */
 	if (failed && !fw->just_reset && !pci_channel_offline(hdev->pdev) &&
-	    pci_device_is_present(hdev->pdev))
-		hermon_reset(hdev);
+	    hermon_is_present(hdev))
+		fw->transport->reset(hdev);
 }
 
 static const char *error_class(u32 word)
@@ -228,24 +235,28 @@ static void fail_for_error_buffer(struct hermon_dev *hdev, u32 first_word)
 }
 
 /* Dying firmware may raise no interrupt, so its error buffer must be polled. */
-static void watchdog(struct work_struct *work)
+void hermon_check_error_buffer(struct hermon_dev *hdev)
 {
-	struct hermon_dev *hdev = container_of(work, struct hermon_fw, watchdog.work)->hdev;
-	u32 word;
+	u32 word = hdev->fw->error_buffer ? hw_read32(hdev->fw->error_buffer) : 0;
 
-	if (hermon_failed(hdev))
-		return;
-	/* What a read of a cleared BAR gives is up to the platform. */
-	if (!(read_command(hdev->pdev) & PCI_COMMAND_MASTER)) {
-		hermon_fail(hdev, "something has reset it, or it has lost power");
-		return;
-	}
-	word = hdev->fw->error_buffer ? hw_read32(hdev->fw->error_buffer) : 0;
 	if (word == REG_GONE)
 		hermon_fail(hdev, "it no longer answers on the PCI bus");
 	else if (word)
 		fail_for_error_buffer(hdev, word);
+}
+
+static void watchdog(struct work_struct *work)
+{
+	struct hermon_dev *hdev = container_of(work, struct hermon_fw, watchdog.work)->hdev;
+
+	if (hermon_failed(hdev))
+		return;
+	/* What a read of a cleared BAR gives is up to the platform. */
+	if (read_command(hdev->pdev) & PCI_COMMAND_MASTER)
+		hdev->fw->transport->check(hdev);
 	else
+		hermon_fail(hdev, "something has reset it, or it has lost power");
+	if (!hermon_failed(hdev))
 		queue_delayed_work(system_long_wq, &hdev->fw->watchdog, WATCHDOG_JIFFIES);
 }
 
@@ -273,6 +284,7 @@ int hermon_fw_create(struct hermon_dev *hdev)
 	if (!fw)
 		return -ENOMEM;
 	fw->hdev = hdev;
+	fw->transport = &hermon_hcr;
 	mutex_init(&fw->state_lock);
 	mutex_init(&fw->hcr_lock);
 	spin_lock_init(&fw->slot_lock);

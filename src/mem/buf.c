@@ -6,7 +6,7 @@
 #include "block.h"
 #include "private.h"
 
-static dma_addr_t *bus_addresses(struct hermon_buf *buf, size_t pages)
+static dma_addr_t *bus_addresses(const struct hermon_buf *buf, size_t pages)
 {
 	return (dma_addr_t *)&buf->pages[pages];
 }
@@ -19,12 +19,30 @@ static void free_blocks(struct hermon_dev *hdev, struct hermon_buf *buf, size_t 
 				  bus_addresses(buf, pages)[blocks]);
 }
 
+static int list_blocks(struct hermon_dev *hdev, struct hermon_account *account,
+		       struct hermon_mtt *mtt, const dma_addr_t *dma, size_t blocks, u8 shift)
+{
+	struct hermon_mtt_writer start, writer;
+	int err = hermon_mtt_alloc(hdev, account, mtt, blocks, shift);
+
+	if (err)
+		return err;
+	err = hermon_mtt_begin(hdev, account, mtt, &start);
+	if (!err) {
+		for (writer = start; blocks; blocks--)
+			hermon_mtt_write(&writer, *dma++);
+		err = hermon_mtt_end(hdev, mtt, &start);
+	}
+	if (err)
+		hermon_mtt_free(hdev, account, mtt);
+	return err;
+}
+
 static int fill_with_blocks(struct hermon_dev *hdev, struct hermon_account *account,
 			    struct hermon_buf *buf, size_t pages, unsigned int order)
 {
 	size_t blocks = pages >> order, i, page;
 	dma_addr_t *dma = bus_addresses(buf, pages);
-	struct hermon_mtt_writer writer;
 	int err = -ENOMEM;
 
 	for (i = 0; i < blocks; i++) {
@@ -36,15 +54,10 @@ static int fill_with_blocks(struct hermon_dev *hdev, struct hermon_account *acco
 			buf->pages[(i << order) + page] = block + PFN_PHYS(page);
 	}
 	if (i == blocks)
-		err = hermon_mtt_alloc(hdev, account, &buf->mtt, blocks, PAGE_SHIFT + order);
-	if (err) {
+		err = list_blocks(hdev, account, &buf->mtt, dma, blocks, PAGE_SHIFT + order);
+	if (err)
 		free_blocks(hdev, buf, pages, i, order);
-		return err;
-	}
-	writer = hermon_mtt_writer(hdev, &buf->mtt);
-	for (i = 0; i < blocks; i++)
-		hermon_mtt_write(&writer, dma[i]);
-	return 0;
+	return err;
 }
 
 static int alloc(struct hermon_dev *hdev, struct hermon_account *account, struct hermon_buf *buf,
@@ -91,6 +104,14 @@ void hermon_buf_free(struct hermon_dev *hdev, struct hermon_account *account,
 	kvfree(buf->pages);
 	buf->pages = NULL;
 	hermon_mtt_free(hdev, account, &buf->mtt);
+}
+
+dma_addr_t hermon_buf_address(const struct hermon_buf *buf, u32 offset)
+{
+	u32 shift = buf->mtt.page_shift;
+	size_t pages = (size_t)buf->mtt.range.count << (shift - PAGE_SHIFT);
+
+	return bus_addresses(buf, pages)[offset >> shift] + (offset & (BIT(shift) - 1));
 }
 
 /* Even a doorbell record gets a cache line to itself. */

@@ -17,6 +17,7 @@ int hermon_profile_choose(struct hermon_dev *hdev)
 
 	/* Its table costs 8 MiB, and InfiniBand gains nothing from it. */
 	hdev->mem->profile.managed = hdev->ethernet && hermon_can(&hdev->caps, CAN_MANAGE_STEERING);
+	hdev->mem->profile.shared = hdev->vfs;
 	too_low = hermon_profile_make(&hdev->mem->profile, &hdev->caps, totalram_pages(),
 				      PAGE_SHIFT);
 	if (too_low)
@@ -186,6 +187,11 @@ u32 hermon_mcg_entry_bytes(const struct hermon_dev *hdev)
 u32 hermon_special_qpn(const struct hermon_dev *hdev, u32 qp, u32 port)
 {
 	return hdev->mem->profile.special_qps + qp * HERMON_MAX_PORTS + port - 1;
+}
+
+u32 hermon_first_proxy_qpn(const struct hermon_dev *hdev)
+{
+	return hdev->mem->profile.special_qps + HERMON_SPECIAL_QPS;
 }
 
 int hermon_special_qps_enable(struct hermon_dev *hdev)

@@ -13,26 +13,18 @@
 
 #include "private.h"
 
-/* Real cards have used no higher numbers, whatever they report. */
-#define MAX_LOG_PDS	17U
+/* Real cards have used no higher numbers, whatever they report. The same goes for PD_BITS. */
 #define MAX_LOG_XRCDS	16U
 /* More would make the hash chains long. */
 #define MAX_GROUPS	8192U
 /* How the firmware fills its table is unknown, and the network devices must find room. */
 #define MAX_RULES	(1U << HERMON_LOG_RULES >> 2)
 
-static void pool_init(struct hermon_dev *hdev, enum hermon_resource resource, const char *name,
-		      u32 first, u32 end)
+static const struct hermon_pool_ops own_tables;
+
+static void limit_processes(struct hermon_dev *hdev, enum hermon_resource resource,
+			    const char *name, u32 limit)
 {
-	struct hermon_pool *pool = &hdev->mem->pools[resource];
-	u32 limit;
-
-	*pool = (struct hermon_pool){ .first = min(first, end), .end = end, .lap = pool->lap };
-	ida_init(&pool->taken);
-	ida_init(&pool->odd_tags);
-	spin_lock_init(&pool->lock);
-
-	limit = pool->end - pool->first;
 	/* The kernel itself needs neither of these. */
 	if (resource != RESOURCE_XRCDS && resource != RESOURCE_UAR_PAGES)
 		limit = hermon_process_part(limit);
@@ -41,16 +33,46 @@ static void pool_init(struct hermon_dev *hdev, enum hermon_resource resource, co
 	hermon_quota_init(hdev, resource, name, limit);
 }
 
+static void pool_init(struct hermon_dev *hdev, enum hermon_resource resource, const char *name,
+		      u32 first, u32 end)
+{
+	struct hermon_pool *pool = &hdev->mem->pools[resource];
+
+	first = min(first, end);
+	*pool = (struct hermon_pool){
+		.ops = &own_tables, .first = first, .end = end, .size = end - first,
+		.lap = pool->lap,
+	};
+	ida_init(&pool->taken);
+	ida_init(&pool->odd_tags);
+	spin_lock_init(&pool->lock);
+	limit_processes(hdev, resource, name, pool->size);
+}
+
+void hermon_pool_redirect(struct hermon_dev *hdev, enum hermon_resource resource,
+			  const struct hermon_pool_ops *ops, u32 size)
+{
+	hdev->mem->pools[resource].ops = ops;
+	hdev->mem->pools[resource].size = size;
+	limit_processes(hdev, resource, hdev->mem->quotas[resource].name, size);
+}
+
 static void table_pool_init(struct hermon_dev *hdev, enum hermon_resource resource,
 			    const char *name, unsigned long table_mask)
 {
 	const struct hermon_profile *profile = &hdev->mem->profile;
 	const struct hermon_table *table = &profile->tables[__ffs(table_mask)];
-	u32 fixed = resource == RESOURCE_QPS ? profile->end_fixed_qps - profile->first_fixed_qp : 0;
+	struct hermon_pool *pool = &hdev->mem->pools[resource];
 
-	pool_init(hdev, resource, name, table->pinned + fixed, hermon_table_entries(table));
-	hdev->mem->pools[resource].table_mask = table_mask;
-	hdev->mem->pools[resource].fixed = fixed;
+	pool_init(hdev, resource, name,
+		  resource == RESOURCE_QPS ? profile->first_qp : table->pinned,
+		  hermon_table_entries(table));
+	pool->table_mask = table_mask;
+	if (resource != RESOURCE_QPS)
+		return;
+	pool->first_fixed = profile->first_fixed_qp;
+	pool->fixed = profile->end_fixed_qps - profile->first_fixed_qp;
+	pool->size += pool->fixed;
 }
 
 void hermon_pools_init(struct hermon_dev *hdev)
@@ -71,7 +93,7 @@ void hermon_pools_init(struct hermon_dev *hdev)
 		  hermon_table_entries(&mem->profile.tables[TABLE_MCG]));
 	mem->pools[RESOURCE_GROUPS].table_mask = BIT(TABLE_MCG);
 	pool_init(hdev, RESOURCE_PDS, "PDs", caps->pds.reserved,
-		  1U << min(caps->pds.log_max, MAX_LOG_PDS));
+		  1U << min(caps->pds.log_max, PD_BITS));
 	/* The first after the reserved ones is the domain of every SRQ that is not XRC. */
 	pool_init(hdev, RESOURCE_XRCDS, "XRC domains", caps->xrcds.reserved + 1,
 		  1U << min(caps->xrcds.log_max, MAX_LOG_XRCDS));
@@ -99,13 +121,19 @@ u32 hermon_table_slots(const struct hermon_dev *hdev, enum hermon_resource resou
 	return hdev->mem->pools[resource].end;
 }
 
-static u32 leave_quarantine(struct hermon_pool *pool)
+u32 hermon_quarantine_leave(struct hermon_pool *pool)
 {
 	lockdep_assert_held(&pool->lock);
 	pool->quarantined--;
 	if (pool->oldest % HERMON_QUARANTINE == 0)
 		pool->lap++;
 	return pool->quarantine[pool->oldest++ % HERMON_QUARANTINE];
+}
+
+void hermon_quarantine_enter(struct hermon_pool *pool, u32 number)
+{
+	lockdep_assert_held(&pool->lock);
+	pool->quarantine[(pool->oldest + pool->quarantined++) % HERMON_QUARANTINE] = number;
 }
 
 static int take_number(struct hermon_pool *pool)
@@ -118,7 +146,7 @@ static int take_number(struct hermon_pool *pool)
 	spin_lock(&pool->lock);
 	/* An advertised limit must be reachable, so cut the quarantine short. */
 	if (number == -ENOSPC && pool->quarantined)
-		number = leave_quarantine(pool);
+		number = hermon_quarantine_leave(pool);
 	pool->used += number >= 0;
 	spin_unlock(&pool->lock);
 	return number;
@@ -132,8 +160,8 @@ static void release_number(struct hermon_pool *pool, u32 number)
 		ida_free(&pool->taken, number);
 	} else {
 		if (pool->quarantined == HERMON_QUARANTINE)
-			ida_free(&pool->taken, leave_quarantine(pool));
-		pool->quarantine[(pool->oldest + pool->quarantined++) % HERMON_QUARANTINE] = number;
+			ida_free(&pool->taken, hermon_quarantine_leave(pool));
+		hermon_quarantine_enter(pool, number);
 	}
 	spin_unlock(&pool->lock);
 }
@@ -168,21 +196,36 @@ static int get_entries(struct hermon_icm *icm, struct hermon_pool *pool, int slo
 	return 0;
 }
 
+static int get(struct hermon_dev *hdev, enum hermon_resource resource, gfp_t gfp, u32 *number)
+{
+	struct hermon_pool *pool = &hdev->mem->pools[resource];
+
+	return get_entries(&hdev->mem->icm, pool, take_number(pool), gfp, number);
+}
+
+static void put(struct hermon_dev *hdev, enum hermon_resource resource, u32 number)
+{
+	struct hermon_pool *pool = &hdev->mem->pools[resource];
+	u32 slot = number % pool->end;
+
+	put_entries(&hdev->mem->icm, pool, slot, HERMON_TABLES);
+	release_number(pool, slot);
+}
+
 int hermon_number_get_uncharged(struct hermon_dev *hdev, enum hermon_resource resource, gfp_t gfp,
 				u32 *number)
 {
 	struct hermon_pool *pool = &hdev->mem->pools[resource];
-	int slot;
+	int err;
 
 	if (hermon_failed(hdev))
 		return -EIO;
-	slot = take_number(pool);
-	if (slot == -ENOSPC) {
-		dev_warn_ratelimited(hdev->dev, "the table of %s is full: %u in use\n",
-				     hdev->mem->quotas[resource].name, pool->end - pool->first);
-		return -ENOMEM;
-	}
-	return get_entries(&hdev->mem->icm, pool, slot, gfp, number);
+	err = pool->ops->get(hdev, resource, gfp, number);
+	if (err != -ENOSPC)
+		return err;
+	dev_warn_ratelimited(hdev->dev, "the table of %s is full: %u in use\n",
+			     hdev->mem->quotas[resource].name, READ_ONCE(pool->used));
+	return -ENOMEM;
 }
 
 /* The kernel is not charged, so that a process can have all that is advertised. */
@@ -220,7 +263,7 @@ int hermon_number_get_tagged(struct hermon_dev *hdev, enum hermon_resource resou
 	int err = hermon_number_get(hdev, resource, account, number);
 	int odd;
 
-	if (err)
+	if (err || pool->tagged)
 		return err;
 	odd = flip_tag(pool, *number);
 	if (odd < 0) {
@@ -236,7 +279,7 @@ int hermon_number_get_tagged(struct hermon_dev *hdev, enum hermon_resource resou
 int hermon_fixed_qpn_get(struct hermon_dev *hdev, u32 first, u32 count, u32 *number)
 {
 	struct hermon_pool *pool = &hdev->mem->pools[RESOURCE_QPS];
-	u32 lowest = pool->first - pool->fixed + first;
+	u32 lowest = pool->first_fixed + first;
 	int slot;
 
 	if (hermon_failed(hdev))
@@ -284,40 +327,44 @@ static int find_block(struct hermon_pool *pool, u32 count, u32 clear)
 	return next;
 }
 
+static int get_qpns(struct hermon_dev *hdev, u32 count, u32 clear, gfp_t gfp, u32 *first)
+{
+	struct hermon_pool *pool = &hdev->mem->pools[RESOURCE_QPS];
+	int slot = find_block(pool, count, clear), err = 0;
+	u32 backed, i, number;
+
+	if (slot < 0)
+		return -ENOMEM;
+	spin_lock(&pool->lock);
+	pool->used += count;
+	spin_unlock(&pool->lock);
+	for (backed = 0; backed < count && !err; backed++)
+		err = get_entries(&hdev->mem->icm, pool, slot + backed, gfp, &number);
+	*first = slot;
+	if (!err)
+		return 0;
+	for (i = 0; i < backed - 1; i++)
+		put(hdev, RESOURCE_QPS, slot + i);
+	for (i = backed; i < count; i++)
+		release_number(pool, slot + i);
+	return err;
+}
+
+static const struct hermon_pool_ops own_tables = { get, get_qpns, put };
+
 int hermon_qpn_block_get(struct hermon_dev *hdev, struct hermon_account *account, u32 count,
 			 u32 clear, u32 *first)
 {
-	struct hermon_pool *pool = &hdev->mem->pools[RESOURCE_QPS];
-	u32 backed, i, number;
-	int slot, err;
+	const struct hermon_pool_ops *ops = hdev->mem->pools[RESOURCE_QPS].ops;
+	int err;
 
 	if (hermon_failed(hdev))
 		return -EIO;
 	err = account ? hermon_charge(hdev, RESOURCE_QPS, account, count) : 0;
 	if (err)
 		return err;
-	err = -ENOMEM;
-	slot = find_block(pool, count, clear);
-	if (slot < 0)
-		goto uncharge;
-	spin_lock(&pool->lock);
-	pool->used += count;
-	spin_unlock(&pool->lock);
-	for (backed = 0; backed < count; backed++) {
-		err = get_entries(&hdev->mem->icm, pool, slot + backed, hermon_gfp(account), &number);
-		if (err)
-			goto release;
-	}
-	*first = slot;
-	return 0;
-
-release:
-	for (i = 0; i < backed; i++)
-		hermon_number_put(hdev, RESOURCE_QPS, NULL, slot + i);
-	for (i = backed + 1; i < count; i++)
-		release_number(pool, slot + i);
-uncharge:
-	if (account)
+	err = ops->get_qpns(hdev, count, clear, hermon_gfp(account), first);
+	if (err && account)
 		hermon_uncharge(hdev, RESOURCE_QPS, account, count);
 	return err;
 }
@@ -325,11 +372,7 @@ uncharge:
 void hermon_number_put(struct hermon_dev *hdev, enum hermon_resource resource,
 		       struct hermon_account *account, u32 number)
 {
-	struct hermon_pool *pool = &hdev->mem->pools[resource];
-	u32 slot = number % pool->end;
-
-	put_entries(&hdev->mem->icm, pool, slot, HERMON_TABLES);
-	release_number(pool, slot);
+	hdev->mem->pools[resource].ops->put(hdev, resource, number);
 	if (account)
 		hermon_uncharge(hdev, resource, account, 1);
 }

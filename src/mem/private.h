@@ -20,6 +20,8 @@ struct hermon_area {
 struct hermon_quota {
 	spinlock_t lock;	/* covers @used, and this resource's count in each account */
 	u32 limit, used;
+	/* Besides, each virtual function has so many to itself. */
+	u32 floor;
 	const char *name;
 };
 
@@ -41,12 +43,25 @@ struct hermon_icm {
 /* A freed number waits for this many others, so that late events find no one. */
 #define HERMON_QUARANTINE	256
 
+/* Where numbers come from: this function's own tables, or the physical function's driver. */
+struct hermon_pool_ops {
+	/* Returns -ENOSPC if there is none. */
+	int (*get)(struct hermon_dev *hdev, enum hermon_resource resource, gfp_t gfp, u32 *number);
+	int (*get_qpns)(struct hermon_dev *hdev, u32 count, u32 clear, gfp_t gfp, u32 *first);
+	void (*put)(struct hermon_dev *hdev, enum hermon_resource resource, u32 number);
+};
+
 /* The numbers of one kind of object, and the tables that hold an entry for each. */
 struct hermon_pool {
+	const struct hermon_pool_ops *ops;
 	unsigned long table_mask;
 	u32 first, end;
-	/* So many numbers below @first are for hermon_fixed_qpn_get(). */
-	u32 fixed;
+	/* How many there are to give out. */
+	u32 size;
+	/* These numbers, below @first, are for hermon_fixed_qpn_get(). */
+	u32 first_fixed, fixed;
+	/* Its numbers come with a tag already. */
+	bool tagged;
 	struct ida taken;
 	/* The slots whose latest tag was odd. */
 	struct ida odd_tags;
@@ -66,6 +81,30 @@ struct hermon_ranges {
 	struct hermon_range head;
 };
 
+/* The same choice for runs of translations. */
+struct hermon_mtt_ops {
+	/* The run ends no later than @end, where that can be chosen. */
+	int (*get)(struct hermon_dev *hdev, struct hermon_range *range, u32 count, u32 align,
+		   u32 end, gfp_t gfp);
+	void (*put)(struct hermon_dev *hdev, struct hermon_range *range);
+	void (*move)(struct hermon_ranges *ranges, struct hermon_range *to,
+		     struct hermon_range *from);
+	int (*begin)(struct hermon_dev *hdev, const struct hermon_range *range, gfp_t gfp,
+		     struct hermon_mtt_writer *writer);
+	/* May be missing. */
+	int (*end)(struct hermon_dev *hdev, const struct hermon_range *range,
+		   const struct hermon_mtt_writer *writer);
+};
+
+/* A virtual function keeps some freed runs of each small size. */
+#define SPARE_RUN_ORDERS	10
+#define SPARE_RUNS		16
+
+struct hermon_spare_runs {
+	u32 count;
+	u32 firsts[SPARE_RUNS];
+};
+
 #define DMA_POOL_MIN_SHIFT	6
 #define DMA_POOLS		(HERMON_PAGE_SHIFT - DMA_POOL_MIN_SHIFT + 1)
 
@@ -75,7 +114,10 @@ struct hermon_mem {
 	struct hermon_icm icm;
 	struct hermon_quota quotas[HERMON_RESOURCES];
 	struct hermon_pool pools[RESOURCE_MTTS];
+	const struct hermon_mtt_ops *mtt_ops;
 	struct hermon_ranges mtts;
+	/* Under the lock of @mtts. */
+	struct hermon_spare_runs spare_runs[SPARE_RUN_ORDERS];
 	/* For doorbell records and fast-registration lists. */
 	struct dma_pool *dma_pools[DMA_POOLS];
 	/* BAR 2, from the EQ doorbells up to the kernel's own UAR. */
@@ -96,6 +138,12 @@ void hermon_icm_put(struct hermon_icm *icm, const struct hermon_table *table, u3
 /* pool.c */
 void hermon_pools_init(struct hermon_dev *hdev);
 void hermon_pools_destroy(struct hermon_dev *hdev);
+/* Has a pool draw @size numbers from @ops instead. */
+void hermon_pool_redirect(struct hermon_dev *hdev, enum hermon_resource resource,
+			  const struct hermon_pool_ops *ops, u32 size);
+/* The caller of these two holds the pool's lock. */
+u32 hermon_quarantine_leave(struct hermon_pool *pool);
+void hermon_quarantine_enter(struct hermon_pool *pool, u32 number);
 
 /* range.c */
 void hermon_ranges_init(struct hermon_ranges *ranges, u32 first, u32 count);

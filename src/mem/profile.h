@@ -16,8 +16,8 @@ struct hermon_table {
 };
 
 struct hermon_profile {
-	/* The one input: whether steering is managed. */
-	bool managed;
+	/* The inputs: whether steering is managed, and whether there are virtual functions. */
+	bool managed, shared;
 	struct hermon_table tables[HERMON_TABLES];
 	u64 icm_bytes;
 	u32 log_responder_depth;
@@ -25,8 +25,10 @@ struct hermon_profile {
 	u32 first_uar_page, end_uar_page;
 	/* Special QPs are the eight numbers from here. */
 	u32 special_qps;
-	/* Then come the numbers that are the same after each start, and then ordinary ones. */
+	/* These numbers are the same after each start, with or without virtual functions. */
 	u32 first_fixed_qp, end_fixed_qps;
+	/* Ordinary numbers start here. */
+	u32 first_qp;
 };
 
 #define HERMON_SPECIAL_QPS	8
@@ -48,5 +50,8 @@ static inline u32 hermon_first_overflow_group(const struct hermon_caps *caps)
 
 const char *hermon_profile_make(struct hermon_profile *profile, const struct hermon_caps *caps,
 				u64 ram_pages, unsigned int page_shift);
+/* For a virtual function, whose @caps have the sizes that the physical function chose. */
+const char *hermon_profile_follow(struct hermon_profile *profile, const struct hermon_caps *caps,
+				  u64 ram_pages, unsigned int page_shift);
 
 #endif

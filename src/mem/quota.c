@@ -2,6 +2,9 @@
 /*
  * Shares out the tables. A part of each is the kernel's alone. Of the rest, a user
  * without CAP_SYS_RESOURCE must leave the last sixteenth to users who hold less.
+ *
+ * With virtual functions, half of that rest is divided evenly among all functions. Beyond
+ * its part, a virtual function may take up to half of what the host's users may have.
  */
 
 #include <linux/capability.h>
@@ -31,19 +34,21 @@ void hermon_quota_init(struct hermon_dev *hdev, enum hermon_resource resource, c
 {
 	struct hermon_quota *quota = &hdev->mem->quotas[resource];
 
-	*quota = (struct hermon_quota){ .limit = limit, .name = name };
+	*quota = (struct hermon_quota){ .name = name };
+	/* Each function has its own of these two. */
+	if (hdev->vfs && resource != RESOURCE_PDS && resource != RESOURCE_UAR_PAGES)
+		quota->floor = limit / 2 / (hdev->vfs + 1);
+	quota->limit = limit - quota->floor * hdev->vfs;
 	spin_lock_init(&quota->lock);
 }
 
 u32 hermon_resource_size(const struct hermon_dev *hdev, enum hermon_resource resource)
 {
 	const struct hermon_table *mtt = &hdev->mem->profile.tables[TABLE_MTT];
-	const struct hermon_pool *pool;
 
 	if (resource == RESOURCE_MTTS)
 		return hermon_table_entries(mtt) - mtt->pinned;
-	pool = &hdev->mem->pools[resource];
-	return pool->end - pool->first + pool->fixed;
+	return hdev->mem->pools[resource].size;
 }
 
 u32 hermon_resource_used(const struct hermon_dev *hdev, enum hermon_resource resource)
@@ -58,6 +63,40 @@ u32 hermon_resource_limit(const struct hermon_dev *hdev, enum hermon_resource re
 	return hdev->mem->quotas[resource].limit;
 }
 
+u32 hermon_function_floor(const struct hermon_dev *hdev, enum hermon_resource resource)
+{
+	return hdev->mem->quotas[resource].floor;
+}
+
+u32 hermon_function_ceiling(const struct hermon_dev *hdev, enum hermon_resource resource)
+{
+	return hdev->mem->quotas[resource].floor + hdev->mem->quotas[resource].limit / 2;
+}
+
+static u32 above_floor(const struct hermon_quota *quota, u32 held)
+{
+	return held - min(held, quota->floor);
+}
+
+/* It logs nothing, as its caller can name the function. */
+static int charge_function(struct hermon_dev *hdev, enum hermon_resource resource, u32 *held,
+			   u32 count)
+{
+	struct hermon_quota *quota = &hdev->mem->quotas[resource];
+	bool allowed = count <= hermon_function_ceiling(hdev, resource) - *held;
+	u32 shared = above_floor(quota, *held + count) - above_floor(quota, *held);
+
+	spin_lock(&quota->lock);
+	if (shared && (u64)quota->used + shared > quota->limit - quota->limit / FRACTION)
+		allowed = false;
+	if (allowed) {
+		quota->used += shared;
+		*held += count;
+	}
+	spin_unlock(&quota->lock);
+	return allowed ? 0 : -ENOMEM;
+}
+
 /* The kernel is never refused here, but what it takes is no longer there for processes. */
 int hermon_charge(struct hermon_dev *hdev, enum hermon_resource resource,
 		  struct hermon_account *account, u32 count)
@@ -66,6 +105,8 @@ int hermon_charge(struct hermon_dev *hdev, enum hermon_resource resource,
 	u32 used, held = 0;
 	bool allowed = true;
 
+	if (account && account->function)
+		return charge_function(hdev, resource, &account->held[resource], count);
 	spin_lock(&quota->lock);
 	used = quota->used;
 	if (account) {
@@ -90,7 +131,10 @@ void hermon_uncharge(struct hermon_dev *hdev, enum hermon_resource resource,
 	struct hermon_quota *quota = &hdev->mem->quotas[resource];
 
 	spin_lock(&quota->lock);
-	quota->used -= count;
+	if (account && account->function)
+		quota->used -= min(count, above_floor(quota, account->held[resource]));
+	else
+		quota->used -= count;
 	if (account)
 		account->held[resource] -= count;
 	spin_unlock(&quota->lock);

@@ -34,7 +34,7 @@ void __iomem *hermon_kernel_uar(const struct hermon_dev *hdev)
 
 void __iomem *hermon_eq_doorbell(const struct hermon_dev *hdev, u32 eq)
 {
-	return hdev->mem->doorbells + eq / EQS_PER_UAR * HERMON_PAGE_BYTES + UAR_EQ_DOORBELL +
+	return hdev->mem->doorbells + (eq / EQS_PER_UAR << hdev->caps.uar_shift) + UAR_EQ_DOORBELL +
 	       eq % EQS_PER_UAR * EQ_DOORBELL_STRIDE;
 }
 

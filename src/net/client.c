@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Ties the network devices to the adapter: they come and go with their ports, and follow resets. */
 
-#include <hermon/obj/mpt.h>
 #include "private.h"
 
 static struct hermon_net *net_at(struct hermon_nets *nets, u32 port)
@@ -133,31 +132,6 @@ void hermon_net_remove(struct hermon_dev *hdev, u32 port)
 	hermon_net_free(net);
 }
 
-static int create_key(struct hermon_dev *hdev, struct hermon_nets *nets)
-{
-	int err;
-
-	err = hermon_number_get(hdev, RESOURCE_PDS, NULL, &nets->pd);
-	if (err)
-		return err;
-	err = hermon_key_alloc(hdev, NULL, &nets->key);
-	if (err)
-		goto put_pd;
-	err = hermon_key_enable_region(hdev, nets->key, nets->pd,
-				       (struct hermon_rights){ .local_write = true },
-				       (struct hermon_span){ .length = U64_MAX });
-	if (err)
-		goto free_key;
-	nets->has_key = true;
-	return 0;
-
-free_key:
-	hermon_key_free(hdev, NULL, nets->key);
-put_pd:
-	hermon_number_put(hdev, RESOURCE_PDS, NULL, nets->pd);
-	return err;
-}
-
 static void stop_locked(struct hermon_dev *hdev)
 {
 	struct hermon_nets *nets = hdev->nets;
@@ -170,11 +144,8 @@ static void stop_locked(struct hermon_dev *hdev)
 		net_at(nets, port)->started = false;
 	}
 	hermon_clock_follow(nets, false);
-	if (!nets->has_key)
-		return;
-	hermon_key_disable(hdev, nets->key);
-	hermon_key_free(hdev, NULL, nets->key);
-	hermon_number_put(hdev, RESOURCE_PDS, NULL, nets->pd);
+	if (nets->has_key)
+		hermon_domain_destroy(hdev, &nets->domain);
 	nets->has_key = false;
 }
 
@@ -198,7 +169,8 @@ static int start(struct hermon_dev *hdev)
 		return 0;
 	rtnl_lock();
 	hermon_clock_follow(nets, true);
-	err = create_key(hdev, nets);
+	err = hermon_domain_create(hdev, &nets->domain);
+	nets->has_key = !err;
 	if (!err && nets->vxlan_port)
 		err = hermon_eth_set_vxlan_port(hdev, nets->vxlan_port);
 	for (port = 1; port <= HERMON_MAX_PORTS && !err; port++) {
@@ -206,6 +178,7 @@ static int start(struct hermon_dev *hdev)
 
 		if (!net || !hermon_link_is_ours(net->port))
 			continue;
+		hermon_net_follow_address(net);
 		net->started = true;
 		net->settings.mtu = net->config.mtu;
 		err = hermon_eth_configure(net->port, &net->settings);

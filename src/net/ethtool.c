@@ -190,37 +190,41 @@ static void get_strings(struct net_device *netdev, u32 set, u8 *names)
 	list_names(netdev, set, names);
 }
 
-const struct ethtool_ops hermon_ethtool_ops = {
-	.supported_coalesce_params = ETHTOOL_COALESCE_USECS | ETHTOOL_COALESCE_MAX_FRAMES |
-				     ETHTOOL_COALESCE_USE_ADAPTIVE_RX,
-	.get_drvinfo = get_drvinfo,
-	.get_ringparam = get_rings,
-	.set_ringparam = set_rings,
-	.get_channels = get_channels,
-	.set_channels = set_channels,
-	.get_coalesce = get_coalesce,
-	.set_coalesce = set_coalesce,
-	.get_rxfh_key_size = get_key_size,
-	.get_rxfh_indir_size = get_table_size,
-	COMPAT_RXFH_OPS,
-	COMPAT_RX_RING_COUNT(get_rx_ring_count)
-	.get_rxnfc = hermon_get_rxnfc,
-	.set_rxnfc = hermon_set_rxnfc,
+#define FUNCTION_OPS								\
+	.supported_coalesce_params = ETHTOOL_COALESCE_USECS |			\
+		ETHTOOL_COALESCE_MAX_FRAMES | ETHTOOL_COALESCE_USE_ADAPTIVE_RX,	\
+	.get_drvinfo = get_drvinfo,						\
+	.get_ringparam = get_rings,						\
+	.set_ringparam = set_rings,						\
+	.get_channels = get_channels,						\
+	.set_channels = set_channels,						\
+	.get_coalesce = get_coalesce,						\
+	.set_coalesce = set_coalesce,						\
+	.get_rxfh_key_size = get_key_size,					\
+	.get_rxfh_indir_size = get_table_size,					\
+	COMPAT_RXFH_OPS,							\
+	COMPAT_RX_RING_COUNT(get_rx_ring_count)					\
+	.get_rxnfc = hermon_get_rxnfc,						\
+	.set_rxnfc = hermon_set_rxnfc,						\
+	.get_link = ethtool_op_get_link,					\
+	.get_link_ksettings = hermon_get_link_ksettings,			\
+	.get_ts_info = hermon_get_ts_info,					\
+	.self_test = hermon_self_test,						\
+	.get_sset_count = get_sset_count,					\
+	.get_strings = get_strings,						\
+	.get_ethtool_stats = hermon_get_ethtool_stats
 
-	.get_link = ethtool_op_get_link,
-	.get_link_ksettings = hermon_get_link_ksettings,
+const struct ethtool_ops hermon_virtual_ethtool_ops = { FUNCTION_OPS };
+
+/* The rest concerns the port itself. */
+const struct ethtool_ops hermon_ethtool_ops = {
+	FUNCTION_OPS,
 	.set_link_ksettings = hermon_set_link_ksettings,
 	.get_pauseparam = hermon_get_pause,
 	.set_pauseparam = hermon_set_pause,
 	.get_module_info = hermon_get_module_info,
 	.get_module_eeprom = hermon_get_module_eeprom,
 	.set_phys_id = hermon_identify,
-	.get_ts_info = hermon_get_ts_info,
-	.self_test = hermon_self_test,
-
-	.get_sset_count = get_sset_count,
-	.get_strings = get_strings,
-	.get_ethtool_stats = hermon_get_ethtool_stats,
 	.get_eth_mac_stats = hermon_get_mac_stats,
 	.get_eth_phy_stats = hermon_get_phy_stats,
 	.get_eth_ctrl_stats = hermon_get_ctrl_stats,

@@ -158,9 +158,9 @@ int hermon_set_link_ksettings(struct net_device *netdev, const struct ethtool_li
 	if (!net->queues || (allowed == modes.allowed && skip_autoneg != modes.autoneg))
 		return 0;
 	hermon_stats_update(net);
-	hermon_eth_close(net->port);
+	err = hermon_eth_retrain(net->port);
 	hermon_stats_restart(net);
-	return hermon_eth_open(net->port);
+	return err;
 }
 
 void hermon_get_pause(struct net_device *netdev, struct ethtool_pauseparam *pause)

@@ -192,6 +192,11 @@ static const struct net_device_ops ops = {
 	.ndo_set_features = set_features,
 	.ndo_bpf = on_bpf,
 	.ndo_xdp_xmit = xdp_xmit,
+	.ndo_set_vf_mac = hermon_set_vf_mac,
+	.ndo_set_vf_vlan = hermon_set_vf_vlan,
+	.ndo_set_vf_spoofchk = hermon_set_vf_spoof_check,
+	.ndo_set_vf_link_state = hermon_set_vf_link_state,
+	.ndo_get_vf_config = hermon_get_vf_config,
 	COMPAT_HWTSTAMP_OPS,
 };
 
@@ -232,6 +237,7 @@ static void choose_defaults(struct hermon_net *net)
 	net->max_ring = min_t(u32, HERMON_MAX_RING, min(caps->qp_wqes / 2, caps->cqes));
 	net->max_log_rss = caps->log_rss_qps;
 	net->loops_back = hermon_can(caps, CAN_LOOP_BACK_UNICAST);
+	net->port_owner = caps->port_owner;
 	net->config.mtu = ETH_DATA_LEN;
 	net->config.rx_entries = min(DEFAULT_RING, net->max_ring);
 	net->config.tx_entries = net->config.rx_entries;
@@ -268,6 +274,19 @@ static void choose_address(struct hermon_net *net)
 	eth_hw_addr_random(net->netdev);
 }
 
+void hermon_net_follow_address(struct hermon_net *net)
+{
+	struct net_device *netdev = net->netdev;
+	u8 mac[ETH_ALEN];
+
+	u64_to_ether_addr(hermon_eth_burned_mac(net->port), mac);
+	if (!is_valid_ether_addr(mac) || ether_addr_equal(mac, netdev->perm_addr))
+		return;
+	memcpy(netdev->perm_addr, mac, ETH_ALEN);
+	eth_hw_addr_set(netdev, mac);
+	call_netdevice_notifiers(NETDEV_CHANGEADDR, netdev);
+}
+
 struct hermon_net *hermon_net_alloc(struct hermon_dev *hdev, u32 port)
 {
 	struct net_device *netdev = alloc_etherdev_mq(sizeof(struct hermon_net), HERMON_MAX_QUEUES);
@@ -291,9 +310,9 @@ struct hermon_net *hermon_net_alloc(struct hermon_dev *hdev, u32 port)
 	/* udev names the interface by this. */
 	netdev->dev_port = port - 1;
 	netdev->netdev_ops = &ops;
-	netdev->ethtool_ops = &hermon_ethtool_ops;
+	netdev->ethtool_ops = net->port_owner ? &hermon_ethtool_ops : &hermon_virtual_ethtool_ops;
 #ifdef CONFIG_DCB
-	netdev->dcbnl_ops = &hermon_dcb_ops;
+	netdev->dcbnl_ops = net->port_owner ? &hermon_dcb_ops : NULL;
 #endif
 	netdev->max_mtu = hermon_eth_max_mtu(net->port);
 	netdev->watchdog_timeo = SEND_TIMEOUT_JIFFIES;

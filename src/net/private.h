@@ -14,6 +14,7 @@
 #include <hermon/compat_net.h>
 #include <hermon/net.h>
 #include <hermon/obj/eth.h>
+#include <hermon/obj/mpt.h>
 #include <hermon/port/eth.h>
 
 #define HERMON_MAX_QUEUES	64U
@@ -81,7 +82,7 @@ struct hermon_net {
 
 	/* From the capabilities, which a reset rewrites. */
 	u32 max_ring, max_log_rss;
-	bool loops_back;
+	bool loops_back, port_owner;
 
 	/* The adapter runs, with this port as Ethernet. */
 	bool started;
@@ -132,7 +133,7 @@ struct hermon_nets {
 	struct hermon_net __rcu *ports[HERMON_MAX_PORTS];
 	/* With a key for all of memory, while the client is started and some port is Ethernet. */
 	bool has_key;
-	u32 pd, key;
+	struct hermon_domain domain;
 	struct notifier_block failure_listener;
 	struct hermon_clock clock;
 	u16 vxlan_port;
@@ -148,6 +149,8 @@ static inline struct hermon_net *to_net(const struct net_device *netdev)
 /* netdev.c */
 struct hermon_net *hermon_net_alloc(struct hermon_dev *hdev, u32 port);
 void hermon_net_free(struct hermon_net *net);
+/* After a reset, which may have given a virtual function another address. */
+void hermon_net_follow_address(struct hermon_net *net);
 
 /* datapath.c */
 void hermon_datapath_init(struct hermon_net *net);
@@ -214,6 +217,13 @@ int hermon_test_names(struct hermon_net *net, u8 *names);
 void hermon_self_test(struct net_device *netdev, struct ethtool_test *test, u64 *results);
 
 /* ethtool.c */
-extern const struct ethtool_ops hermon_ethtool_ops;
+extern const struct ethtool_ops hermon_ethtool_ops, hermon_virtual_ethtool_ops;
+
+/* vf.c */
+int hermon_set_vf_mac(struct net_device *netdev, int vf, u8 *mac);
+int hermon_set_vf_vlan(struct net_device *netdev, int vf, u16 vlan, u8 qos, __be16 protocol);
+int hermon_set_vf_spoof_check(struct net_device *netdev, int vf, bool on);
+int hermon_set_vf_link_state(struct net_device *netdev, int vf, int state);
+int hermon_get_vf_config(struct net_device *netdev, int vf, struct ifla_vf_info *info);
 
 #endif

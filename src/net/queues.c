@@ -94,7 +94,7 @@ static int start_rss(struct hermon_queues *queues)
 	hermon_ring_context(&first->ring, context);
 	hw_put(context, QPC_KEEP_TAGS, !first->strips_tags);
 	hermon_rss_context(context, &queues->config.rss);
-	err = hermon_eth_qp_start(queues->hdev, qp, &transition, QP_STATE_RTS);
+	err = hermon_qp_start(queues->hdev, qp, &transition, QP_STATE_RTS);
 	queues->rss_running = !err;
 	return err;
 }
@@ -112,6 +112,7 @@ struct hermon_queues *hermon_queues_create(struct hermon_net *net,
 	queues->net = net;
 	queues->hdev = net->hdev;
 	queues->config = *config;
+	queues->shared = hermon_shares_ports(net->hdev);
 	err = hermon_qpn_block_get(net->hdev, NULL, qps_of(config), 0, &queues->first_qpn);
 	if (err) {
 		kvfree(queues);

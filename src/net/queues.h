@@ -40,6 +40,8 @@ struct hermon_rx_ring {
 	/* CQE_TCP, and CQE_UDP if the hash covers its ports too. */
 	u32 hashed_ports;
 	bool strips_tags;
+	/* The adapter returns our own multicast, and cannot tell it from the others'. */
+	bool hears_itself;
 	enum dma_data_direction direction;
 	struct page_pool *pool;
 	struct hermon_rx_stats *stats;
@@ -47,6 +49,9 @@ struct hermon_rx_ring {
 	struct dim dim;
 	u16 polls;
 	struct hermon_rx_buffer *buffers;
+	/* On a shared port, where the rest of a frame that is too long goes. */
+	void *excess;
+	dma_addr_t excess_dma;
 };
 
 enum hermon_tx_kind { TX_SKB, TX_XDP_MAPPED, TX_XDP_POOL };
@@ -96,6 +101,8 @@ struct hermon_queues {
 	struct hermon_qp rss_qp;
 	bool rss_running;
 	bool broken;
+	/* Other functions use the port, so the adapter must be told whom a frame is for. */
+	bool shared;
 	u32 count;
 	struct hermon_channel channels[];
 };

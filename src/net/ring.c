@@ -133,11 +133,13 @@ int hermon_ring_create(struct hermon_ring *ring, u32 entries, bool timestamps,
 
 void hermon_ring_context(const struct hermon_ring *ring, struct hw_qpc *context)
 {
+	struct hermon_port *port = ring->channel->queues->net->port;
 	struct hermon_dev *hdev = hdev_of(ring);
 
-	hermon_eth_context(context, hermon_port_number(ring->channel->queues->net->port));
-	hw_put(context, QPC_PD, hdev->nets->pd);
-	hw_put(context, QPC_UAR, hermon_uar_number(hermon_kernel_uar_page(hdev)));
+	hermon_eth_context(context, hermon_port_number(port));
+	hw_put(&context->primary, PATH_COUNTER_SET, hermon_eth_source_counter_set(port));
+	hw_put(context, QPC_PD, hdev->nets->domain.pd);
+	hw_put(context, QPC_UAR, hermon_uar_number(hdev, hermon_kernel_uar_page(hdev)));
 	hw_put(context, QPC_SEND_CQ, ring->cq.source.number);
 	hw_put(context, QPC_RECV_CQ, ring->cq.source.number);
 	hw_put64(context, QPC_MTT, hermon_mtt_pointer(&ring->buf.mtt));
@@ -150,7 +152,7 @@ int hermon_ring_start(struct hermon_ring *ring, struct hermon_qp_transition *tra
 	int err;
 
 	hermon_ring_context(ring, &transition->box.context);
-	err = hermon_eth_qp_start(hdev, &ring->qp, transition, QP_STATE_RTS);
+	err = hermon_qp_start(hdev, &ring->qp, transition, QP_STATE_RTS);
 	if (err)
 		return err;
 	ring->qp.source.ops = &qp_events;

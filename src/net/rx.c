@@ -157,6 +157,12 @@ static u32 run_xdp(struct poll *poll, struct xdp_buff *xdp)
 	return XDP_DROP;
 }
 
+static bool is_own_multicast(const struct poll *poll, const struct ethhdr *header)
+{
+	return is_multicast_ether_addr(header->h_dest) &&
+	       ether_addr_equal(header->h_source, poll->channel->napi.dev->dev_addr);
+}
+
 static void receive(struct poll *poll, const struct hw_cqe *cqe, u32 slot, u32 bytes)
 {
 	struct hermon_rx_ring *rx = poll->rx;
@@ -168,6 +174,10 @@ static void receive(struct poll *poll, const struct hw_cqe *cqe, u32 slot, u32 b
 	xdp_init_buff(&xdp, rx->chunk, &rx->xdp);
 	xdp_prepare_buff(&xdp, page_address(buffer.page) + buffer.offset, rx->headroom, first, true);
 	net_prefetch(xdp.data);
+	if (unlikely(rx->hears_itself) && is_own_multicast(poll, xdp.data)) {
+		reuse(poll, buffer);
+		return;
+	}
 	rx->stats->packets++;
 	rx->stats->bytes += bytes;
 	if (poll->prog)

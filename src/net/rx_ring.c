@@ -4,13 +4,18 @@
 #include "queues.h"
 
 #define SKB_TAIL_BYTES	SKB_DATA_ALIGN(sizeof(struct skb_shared_info))
+/* More than any port lets in. */
+#define EXCESS_BYTES	SZ_16K
 
 bool hermon_rx_fits_xdp(u32 mtu)
 {
 	return XDP_PACKET_HEADROOM + mtu + HERMON_FRAME_OVERHEAD + SKB_TAIL_BYTES <= PAGE_SIZE;
 }
 
-/* The buffers hold whatever the port lets in, since a longer frame might stop the QP. */
+/*
+ * A WQE holds whatever the port lets in, since a longer frame might stop the QP. Other
+ * functions may have a larger MTU, so on a shared port each WQE ends in one common buffer.
+ */
 static void choose_layout(struct hermon_rx_ring *rx, const struct hermon_net_config *config)
 {
 	u32 frame = config->mtu + HERMON_FRAME_OVERHEAD;
@@ -59,6 +64,11 @@ static int fill(struct hermon_rx_ring *rx, u32 key)
 			wqe[piece].bytes = cpu_to_be32(piece ? rx->chunk : rx->first_bytes);
 			wqe[piece].key = cpu_to_be32(key);
 		}
+		if (rx->excess)
+			wqe[piece++] = (struct hw_wqe_pointer){
+				cpu_to_be32(EXCESS_BYTES), cpu_to_be32(key),
+				cpu_to_be64(rx->excess_dma),
+			};
 		if (piece < recv->sges)
 			wqe[piece] = WQE_END_OF_LIST;
 	}
@@ -94,10 +104,17 @@ static bool may_strip(const struct hermon_dev *hdev, const struct hermon_net_con
 
 static int start(struct hermon_rx_ring *rx, struct hermon_dev *hdev)
 {
+	struct hermon_port *port = rx->ring.channel->queues->net->port;
 	struct hermon_qp_transition transition = {};
+	struct hw_qp_path *path = &transition.box.context.primary;
 	int err;
 
 	hermon_eth_receive_context(hdev, &transition.box.context, rx->strips_tags);
+	if (rx->ring.channel->queues->shared) {
+		rx->hears_itself = hermon_eth_source_counter_set(port) == PATH_NO_COUNTER_SET;
+		hw_put(path, PATH_DROP_OWN_MULTICAST, !rx->hears_itself);
+		hw_put(path, PATH_SOURCE_BY_COUNTER, !rx->hears_itself);
+	}
 	err = hermon_ring_start(&rx->ring, &transition);
 	if (!err)
 		hermon_rx_publish(rx);
@@ -123,8 +140,15 @@ int hermon_rx_create(struct hermon_channel *channel, u32 qpn)
 	rx->ring.channel = channel;
 	rx->ring.qp.source.number = qpn;
 	rx->ring.qp.send = (struct hermon_geometry){ .wqes = 1, .shift = WQE_CHUNK_SHIFT };
-	if (!hermon_geometry_recv(&rx->ring.qp.recv, &hdev->caps, config->rx_entries, rx->pieces))
+	if (!hermon_geometry_recv(&rx->ring.qp.recv, &hdev->caps, config->rx_entries,
+				  rx->pieces + channel->queues->shared))
 		return -EINVAL;
+	if (channel->queues->shared) {
+		rx->excess = dma_alloc_coherent(hdev->dev, EXCESS_BYTES, &rx->excess_dma,
+						GFP_KERNEL);
+		if (!rx->excess)
+			return -ENOMEM;
+	}
 	rx->buffers = kvcalloc(config->rx_entries * rx->pieces, sizeof(*rx->buffers), GFP_KERNEL);
 	if (!rx->buffers)
 		return -ENOMEM;
@@ -134,7 +158,7 @@ int hermon_rx_create(struct hermon_channel *channel, u32 qpn)
 	if (!err)
 		err = create_pool(rx, channel);
 	if (!err)
-		err = fill(rx, hdev->nets->key);
+		err = fill(rx, hdev->nets->domain.key);
 	return err ? err : start(rx, hdev);
 }
 
@@ -151,6 +175,9 @@ void hermon_rx_destroy(struct hermon_rx_ring *rx)
 		xdp_rxq_info_unreg(&rx->xdp);
 	page_pool_destroy(rx->pool);
 	hermon_ring_destroy(&rx->ring);
+	if (rx->excess)
+		dma_free_coherent(rx->ring.channel->queues->hdev->dev, EXCESS_BYTES, rx->excess,
+				  rx->excess_dma);
 	kvfree(rx->buffers);
 	kvfree(rx);
 }

@@ -106,7 +106,7 @@ void hermon_stats_update(struct hermon_net *net)
 	take_pauses(net);
 }
 
-/* Before the port opens: whether closing it cleared its counters is unknown. */
+/* Whether closing the port clears its counters is unknown. */
 void hermon_stats_restart(struct hermon_net *net)
 {
 	struct hw_pause_stats pauses;
@@ -157,11 +157,16 @@ void hermon_get_stats64(struct net_device *netdev, struct rtnl_link_stats64 *sta
 }
 
 /* Returns how many there are. @names may be NULL. */
+static u32 port_counters(const struct hermon_net *net)
+{
+	return net->port_owner ? ARRAY_SIZE(sources) : 0;
+}
+
 int hermon_stats_names(struct hermon_net *net, u8 *names)
 {
 	u32 queue, i;
 
-	for (i = 0; names && i < ARRAY_SIZE(sources); i++)
+	for (i = 0; names && i < port_counters(net); i++)
 		ethtool_sprintf(&names, "port_%s", sources[i].name);
 	for (queue = 0; names && queue < net->config.rx_queues; queue++)
 		for (i = 0; i < ARRAY_SIZE(rx_names); i++)
@@ -169,7 +174,7 @@ int hermon_stats_names(struct hermon_net *net, u8 *names)
 	for (queue = 0; names && queue < net->config.tx_queues; queue++)
 		for (i = 0; i < ARRAY_SIZE(tx_names); i++)
 			ethtool_sprintf(&names, "tx%u_%s", queue, tx_names[i]);
-	return ARRAY_SIZE(sources) + net->config.rx_queues * ARRAY_SIZE(rx_names) +
+	return port_counters(net) + net->config.rx_queues * ARRAY_SIZE(rx_names) +
 	       net->config.tx_queues * ARRAY_SIZE(tx_names);
 }
 
@@ -193,7 +198,7 @@ void hermon_get_ethtool_stats(struct net_device *netdev, struct ethtool_stats *r
 	struct hermon_net *net = to_net(netdev);
 	u32 queue;
 
-	values = copy(values, fresh_totals(netdev), ARRAY_SIZE(sources));
+	values = copy(values, fresh_totals(netdev), port_counters(net));
 	for (queue = 0; queue < net->config.rx_queues; queue++)
 		values = copy(values, &net->rx_stats[queue], ARRAY_SIZE(rx_names));
 	for (queue = 0; queue < net->config.tx_queues; queue++)

@@ -270,6 +270,15 @@ static __always_inline void send(struct hermon_tx_ring *tx, struct sk_buff *skb,
 		hermon_tx_flush(tx);
 }
 
+/* With this the adapter also loops the frame back, if any function on the port wants it. */
+static void name_destination(struct draft *draft, const u8 *frame)
+{
+	u64 mac = ether_addr_to_u64(frame);
+
+	draft->flags = (draft->flags & ~WQE_MAC_HIGH) | FIELD_PREP(WQE_MAC_HIGH, mac >> 32);
+	draft->mac_low = mac;
+}
+
 netdev_tx_t hermon_xmit(struct sk_buff *skb, struct net_device *netdev)
 {
 	struct hermon_queues *queues = rcu_dereference_bh(to_net(netdev)->sending);
@@ -288,15 +297,17 @@ netdev_tx_t hermon_xmit(struct sk_buff *skb, struct net_device *netdev)
 	}
 	draft.flags = READ_ONCE(to_net(netdev)->send_flags);
 	draft.mac_low = 0;
+	if (unlikely(queues->shared) && skb_headlen(skb) >= ETH_ALEN)
+		name_destination(&draft, skb->data);
 	send(queues->channels[index].tx, skb, &draft, netdev_xmit_more());
 	return NETDEV_TX_OK;
 }
 
 void hermon_xmit_to_self(struct hermon_tx_ring *tx, struct sk_buff *skb)
 {
-	u64 mac = ether_addr_to_u64(skb->data);
-	struct draft draft = { .flags = FIELD_PREP(WQE_MAC_HIGH, mac >> 32), .mac_low = mac };
+	struct draft draft = {};
 
+	name_destination(&draft, skb->data);
 	__netif_tx_lock_bh(tx->txq);
 	if (room(tx) >= MAX_WQE_BLOCKS)
 		send(tx, skb, &draft, false);
@@ -338,6 +349,8 @@ int hermon_tx_frames(struct hermon_queues *queues, u32 hint, struct xdp_frame **
 		if (frame->len < WQE_LEAST_FRAME_BYTES || is_too_long(queues, frame->len) ||
 		    xdp_frame_has_frags(frame) || !map_frame(queues->hdev->dev, frame, kind, &draft))
 			break;
+		if (unlikely(queues->shared))
+			name_destination(&draft, frame->data);
 		tx->stats->bytes += frame->len;
 		post(tx, &draft, frame, frame->len, kind);
 	}
@@ -444,7 +457,7 @@ int hermon_tx_create(struct hermon_channel *channel, u32 qpn)
 	tx->stats = &net->tx_stats[channel->index];
 	tx->doorbell = hermon_kernel_uar(net->hdev) + UAR_SEND_DOORBELL;
 	tx->blocks = config->tx_entries;
-	tx->key = cpu_to_be32(net->hdev->nets->key);
+	tx->key = cpu_to_be32(net->hdev->nets->domain.key);
 	tx->head = WQE_FIRST_COUNT;
 	tx->tail = WQE_FIRST_COUNT;
 	tx->ring.channel = channel;

@@ -62,7 +62,7 @@ static int sw2hw(struct hermon_dev *hdev, struct hermon_cq *cq, const struct her
 
 	hw_put(&context, CQC_TIMESTAMPS, attr->timestamps);
 	hw_put(&context, CQC_LOG_ENTRIES, ilog2(attr->entries));
-	hw_put(&context, CQC_UAR, hermon_uar_number(attr->uar_page));
+	hw_put(&context, CQC_UAR, hermon_uar_number(hdev, attr->uar_page));
 	hw_put(&context, CQC_EQ, cq->source.eq);
 	hw_put64(&context, CQC_MTT, hermon_mtt_pointer(&attr->buf->mtt));
 	hw_put64(&context, CQC_DB_RECORD, attr->db_dma);

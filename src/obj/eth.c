@@ -36,17 +36,3 @@ void hermon_rss_context(struct hw_qpc *context, const struct hermon_rss *rss)
 	if (rss->fields & (RSS_UDP_IPV4 | RSS_UDP_IPV6))
 		hw_put(context, RSS_FIRST_UDP_QP, rss->first_qpn);
 }
-
-int hermon_eth_qp_start(struct hermon_dev *hdev, struct hermon_qp *qp,
-			struct hermon_qp_transition *transition, enum hermon_qp_state last)
-{
-	int err = 0;
-
-	for (transition->to = QP_STATE_RESET; transition->to < last && !err;) {
-		transition->from = transition->to++;
-		err = hermon_qp_modify(hdev, qp, transition);
-	}
-	if (err && transition->from != QP_STATE_RESET)
-		hermon_qp_reset(hdev, qp);
-	return err;
-}

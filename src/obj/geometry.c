@@ -23,6 +23,8 @@ static const struct {
 	[LAYOUT_UD]	= { CONTROL + DATAGRAM, CONTROL + DATAGRAM + POINTER },
 	[LAYOUT_UD_LSO]	= { CONTROL + DATAGRAM + WQE_MAX_LSO_BYTES },
 	[LAYOUT_MLX]	= { CONTROL + MLX_HEADERS },
+	/* The MAD's real destination is inline, and fills a chunk. */
+	[LAYOUT_PROXY]	= { CONTROL + DATAGRAM + WQE_CHUNK_BYTES },
 };
 
 bool hermon_geometry_send(struct hermon_geometry *geometry, const struct hermon_caps *caps,

@@ -1,47 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Multicast groups. The adapter hashes a GID to a bucket and follows a chain of
- * entries from there. Only we change that table, so we keep its contents and
- * never read it back. The adapter may walk a chain at any time: an entry is
- * written before anything links to it, and unlinked before it is freed.
+ * Who is in which multicast group, or has which Ethernet address.
  *
- * With managed steering the firmware keeps the table, and each member is a rule.
+ * A frame that matches a group does not reach those who take whatever is left. So a QP
+ * that listens to all multicast is also put into each group that another QP has joined.
  */
 
-#include <linux/bitfield.h>
 #include <linux/jhash.h>
-#include <hermon/obj/mcg.h>
-#include <hermon/obj/rule.h>
 #include "private.h"
 
-struct member {
-	u32 qp;		/* with MCG_BLOCK_LOOPBACK */
-	u32 attaches;
-	struct hermon_account *account;
-	u64 rules[HERMON_MAX_PORTS];
-};
-
-struct group {
-	struct hlist_node by_gid;
-	struct list_head link;
-	u8 gid[HERMON_GID_BYTES];
-	bool ethernet;
-	u32 bucket;
-	/* Its entry: the bucket itself for the first of a chain. */
-	u32 index;
-	u32 count;
-	struct member *members;
-};
-
-static bool is_managed(const struct hermon_dev *hdev)
-{
-	return hermon_steering(hdev) == STEERING_MANAGED;
-}
+#define for_each_in_group(group, member) \
+	for (member = (group)->members; member < (group)->members + (group)->count; member++)
 
 static u32 members_that_fit(const struct hermon_dev *hdev)
 {
 	u32 bytes = hermon_mcg_entry_bytes(hdev) - sizeof(struct hw_mcg);
-	u32 most = is_managed(hdev) ? hdev->caps.rule_members : 1U << hdev->caps.log_group_members;
+	u32 most = hermon_steering(hdev) == STEERING_MANAGED ? hdev->caps.rule_members :
+							       1U << hdev->caps.log_group_members;
 
 	return min_t(u32, bytes / sizeof(__be32), most);
 }
@@ -52,14 +27,19 @@ u32 hermon_mcg_max_members(const struct hermon_dev *hdev)
 	return hermon_process_part(members_that_fit(hdev));
 }
 
+u32 hermon_mcg_function_members(const struct hermon_dev *hdev)
+{
+	return max(hermon_mcg_max_members(hdev) / (hdev->vfs + 1), 1U);
+}
+
 static u32 gid_key(const u8 *gid)
 {
 	return jhash(gid, HERMON_GID_BYTES, 0);
 }
 
-static struct group *find_group(struct hermon_objects *objects, const u8 *gid, bool ethernet)
+static struct hermon_group *find_group(struct hermon_objects *objects, const u8 *gid, bool ethernet)
 {
-	struct group *group;
+	struct hermon_group *group;
 
 	hash_for_each_possible(objects->by_gid, group, by_gid, gid_key(gid))
 		if (!memcmp(group->gid, gid, HERMON_GID_BYTES) && group->ethernet == ethernet)
@@ -67,176 +47,121 @@ static struct group *find_group(struct hermon_objects *objects, const u8 *gid, b
 	return NULL;
 }
 
-static struct member *find_member(struct group *group, u32 qp)
+static struct hermon_group_member *find_member(struct hermon_group *group, u32 qp)
 {
-	u32 i;
+	struct hermon_group_member *member;
 
-	for (i = 0; group && i < group->count; i++)
-		if (group->members[i].qp == qp)
-			return &group->members[i];
+	for_each_in_group(group, member)
+		if (member->qp == qp)
+			return member;
 	return NULL;
 }
 
-/* The command that writes @group's entry; with no members, an empty one. */
-static struct hermon_cmd write_entry(struct hermon_objects *objects, struct group *group)
+static void free_group(struct hermon_group *group)
 {
-	struct hw_mcg *entry = &objects->entry;
-	u32 i;
-
-	memset(entry, 0, sizeof(*entry));
-	if (group->count) {
-		if (!list_is_last(&group->link, &objects->chains[group->bucket]))
-			hw_put(entry, MCG_NEXT, list_next_entry(group, link)->index);
-		hw_put(entry, MCG_ETHERNET, group->ethernet);
-		hw_put(entry, MCG_MEMBER_COUNT, group->count);
-		memcpy(hw_bytes(entry, MCG_GID), group->gid, sizeof(group->gid));
-	}
-	for (i = 0; i < group->count; i++)
-		entry->members[i] = cpu_to_be32(group->members[i].qp);
-	return (struct hermon_cmd){
-		.op = CMD_WRITE_MCG, .in_mod = group->index, .in = entry,
-		.in_bytes = struct_size(entry, members, group->count),
-	};
-}
-
-static int publish(struct hermon_dev *hdev, struct group *group)
-{
-	struct hermon_cmd cmd = write_entry(hdev->objects, group);
-
-	return hermon_cmd_run(hdev, &cmd);
-}
-
-/* For a change that removes something: a QP left in the table would reach its successor. */
-static void retract(struct hermon_dev *hdev, struct group *group)
-{
-	struct hermon_cmd cmd = write_entry(hdev->objects, group);
-
-	hermon_cmd_run_teardown(hdev, &cmd);
-}
-
-static int find_bucket(struct hermon_dev *hdev, struct group *group)
-{
-	struct hermon_cmd hash = {
-		.op = CMD_MGID_HASH, .op_mod = group->ethernet ? MGID_HASH_ETHERNET : 0,
-		HERMON_IN(group->gid),
-	};
-	int err = hermon_cmd_run(hdev, &hash);
-
-	if (err)
-		return err;
-	group->bucket = hash.result & MCG_HASH;
-	return group->bucket < ARRAY_SIZE(hdev->objects->chains) ? 0 : -EPROTO;
-}
-
-/* Puts a group at the end of its chain. The adapter does not know of it yet. */
-static int place_group(struct hermon_dev *hdev, struct group *group, gfp_t gfp)
-{
-	struct list_head *chains = hdev->objects->chains;
-	int err = find_bucket(hdev, group);
-
-	group->index = group->bucket;
-	if (!err && !list_empty(&chains[group->bucket]))
-		err = hermon_number_get_uncharged(hdev, RESOURCE_GROUPS, gfp, &group->index);
-	if (!err)
-		list_add_tail(&group->link, &chains[group->bucket]);
-	return err;
-}
-
-static struct group *new_group(struct hermon_dev *hdev, const u8 *gid, bool ethernet, gfp_t gfp)
-{
-	struct group *group = kzalloc(sizeof(*group), gfp);
-	int err;
-
-	if (!group)
-		return ERR_PTR(-ENOMEM);
-	memcpy(group->gid, gid, sizeof(group->gid));
-	group->ethernet = ethernet;
-	INIT_LIST_HEAD(&group->link);
-	err = is_managed(hdev) ? 0 : place_group(hdev, group, gfp);
-	if (err) {
-		kfree(group);
-		return ERR_PTR(err);
-	}
-	hash_add(hdev->objects->by_gid, &group->by_gid, gid_key(gid));
-	return group;
-}
-
-static void free_group(struct hermon_dev *hdev, struct group *group)
-{
-	if (group->index != group->bucket)
-		hermon_number_put(hdev, RESOURCE_GROUPS, NULL, group->index);
 	hash_del(&group->by_gid);
 	kvfree(group->members);
 	kfree(group);
 }
 
-static void remove_group(struct hermon_dev *hdev, struct group *group)
+/* Those that only listen count against no one. */
+static u32 members_of(const struct hermon_group *group, const struct hermon_account *account)
 {
-	struct group *changed;
+	const struct hermon_group_member *member;
+	u32 count = 0;
 
-	if (group->index != group->bucket) {
-		changed = list_prev_entry(group, link);
-	} else if (list_is_singular(&hdev->objects->chains[group->bucket])) {
-		changed = group;
-	} else {
-		/* The next of the chain moves into the bucket, and its entry is what goes. */
-		changed = list_next_entry(group, link);
-		swap(changed->index, group->index);
-	}
-	list_del(&group->link);
-	retract(hdev, changed);
-	free_group(hdev, group);
-}
-
-static u32 members_of(const struct group *group, const struct hermon_account *account)
-{
-	u32 i, count = 0;
-
-	for (i = 0; group && i < group->count; i++)
-		count += group->members[i].account == account;
+	for_each_in_group(group, member)
+		count += member->attaches && member->account == account;
 	return count;
 }
 
-static bool has_room(struct hermon_dev *hdev, const struct group *group,
-		     const struct hermon_account *account)
+static bool has_share(struct hermon_dev *hdev, const struct hermon_group *group,
+		      const struct hermon_account *account)
 {
+	u32 functions = hdev->vfs * hermon_mcg_function_members(hdev);
+	const struct hermon_group_member *member;
+	u32 users = 0;
+
+	if (!account)
+		return true;
+	if (account->function)
+		return members_of(group, account) < hermon_mcg_function_members(hdev);
+	for_each_in_group(group, member)
+		users += member->account && !member->account->function;
+	return hermon_share_allows(hermon_mcg_max_members(hdev), users + functions,
+				   members_of(group, account), 1);
+}
+
+/* The new member has neither an attach nor listens yet. */
+static struct hermon_group_member *add_member(struct hermon_dev *hdev, struct hermon_group *group,
+					      u32 qp, u32 port, struct hermon_account *account)
+{
+	struct hermon_group_member *members = find_member(group, qp);
+	int err;
+
+	if (members)
+		return members;
 	if (group->count == members_that_fit(hdev))
-		return false;
-	return !account || hermon_share_allows(hermon_mcg_max_members(hdev),
-					       group->count - members_of(group, NULL),
-					       members_of(group, account), 1);
+		return ERR_PTR(-ENOSPC);
+	members = kvmalloc_array(group->count + 1, sizeof(*members), hermon_gfp(account));
+	if (!members)
+		return ERR_PTR(-ENOMEM);
+	if (group->count)
+		memcpy(members, group->members, group->count * sizeof(*members));
+	kvfree(group->members);
+	group->members = members;
+	members[group->count++] = (struct hermon_group_member){ .qp = qp, .account = account };
+	err = hdev->objects->group_ops->add(hdev, group, port);
+	if (!err)
+		return &members[group->count - 1];
+	group->count--;
+	return ERR_PTR(err);
 }
 
-static void detach_rules(struct hermon_dev *hdev, struct member *member)
+static bool is_joined(const struct hermon_group *group)
 {
-	unsigned int i;
+	const struct hermon_group_member *member;
 
-	for (i = 0; i < ARRAY_SIZE(member->rules); i++)
-		hermon_rule_detach(hdev, &member->rules[i]);
+	for_each_in_group(group, member)
+		if (member->attaches)
+			return true;
+	return false;
 }
 
-/* A rule names a port, so a QP that has none yet gets a rule on each. */
-static int attach_rules(struct hermon_dev *hdev, const u8 *gid, struct member *member, u32 only)
+/* Removes the members that have no reason to stay, and then an empty group. */
+static void prune(struct hermon_dev *hdev, struct hermon_group *group)
 {
-	struct hw_part_infiniband *part;
-	struct hermon_rule rule;
-	int err = 0;
-	u32 port;
+	bool joined = is_joined(group);
+	struct hermon_group_member gone;
+	u32 i = group->count;
 
-	for (port = 1; port <= hdev->caps.ports && !err; port++) {
-		if (only && port != only)
+	while (i--) {
+		gone = group->members[i];
+		if (gone.attaches || (gone.listening && joined))
 			continue;
-		hermon_rule_init(&rule, RULE_MATCH, PRIORITY_ADDRESSES, port,
-				 member->qp & ~MCG_BLOCK_LOOPBACK);
-		hw_put(&rule.head, RULE_LOOPBACK, !(member->qp & MCG_BLOCK_LOOPBACK));
-		part = hermon_rule_add(&rule, PART_INFINIBAND);
-		memcpy(part->gid, gid, sizeof(part->gid));
-		memset(part->gid_mask, U8_MAX, sizeof(part->gid_mask));
-		err = hermon_rule_attach(hdev, &rule, &member->rules[port - 1]);
+		group->members[i] = group->members[--group->count];
+		hdev->objects->group_ops->remove(hdev, group, &gone);
 	}
-	if (err)
-		detach_rules(hdev, member);
-	return err;
+	if (!group->count)
+		free_group(group);
+}
+
+static bool concerns(const struct hermon_group *group, const struct hermon_listener *listener)
+{
+	const struct hw_mcg_ethernet_key *key = (const void *)group->gid;
+
+	return group->ethernet && key->kind != MCG_KEY_UNICAST && key->port == listener->port;
+}
+
+/* If there is no room, the listener misses this group. */
+static void add_listener(struct hermon_dev *hdev, struct hermon_group *group,
+			 const struct hermon_listener *listener)
+{
+	struct hermon_group_member *member;
+
+	member = add_member(hdev, group, listener->qpn, listener->port, listener->account);
+	if (!IS_ERR(member))
+		member->listening = true;
 }
 
 static u32 word_of(const struct hermon_mcg_member *member)
@@ -244,96 +169,80 @@ static u32 word_of(const struct hermon_mcg_member *member)
 	return member->qpn | (member->block_loopback ? MCG_BLOCK_LOOPBACK : 0);
 }
 
-static int add_member(struct hermon_dev *hdev, struct group *group,
-		      const struct hermon_mcg_member *new)
-{
-	struct member *members;
-	int err;
-
-	if (!has_room(hdev, group, new->account)) {
-		dev_warn_ratelimited(hdev->dev, "the table of QPs in multicast group %pI6c is full: %u in use\n",
-				     group->gid, group->count);
-		return -ENOMEM;
-	}
-	members = kvmalloc_array(group->count + 1, sizeof(*members), hermon_gfp(new->account));
-	if (!members)
-		return -ENOMEM;
-	if (group->count)
-		memcpy(members, group->members, group->count * sizeof(*members));
-	kvfree(group->members);
-	group->members = members;
-	members[group->count++] = (struct member){ word_of(new), 1, new->account };
-
-	if (is_managed(hdev))
-		err = attach_rules(hdev, group->gid, &members[group->count - 1], new->port);
-	else
-		err = publish(hdev, group);
-	if (!err && group->count == 1 && group->index != group->bucket)
-		err = publish(hdev, list_prev_entry(group, link));
-	if (err)
-		group->count--;
-	return err;
-}
-
-static int join(struct hermon_dev *hdev, struct group *group, const u8 *gid,
+static int join(struct hermon_dev *hdev, struct hermon_group *group,
 		const struct hermon_mcg_member *new)
 {
-	int err;
+	struct hermon_group_member *member = find_member(group, word_of(new));
+	struct hermon_listener *listener;
+	bool first = !group->count;
 
-	if (!group)
-		group = new_group(hdev, gid, new->ethernet, hermon_gfp(new->account));
-	if (IS_ERR(group))
-		return PTR_ERR(group);
-	err = add_member(hdev, group, new);
-	if (!group->count) {
-		list_del(&group->link);
-		free_group(hdev, group);
+	if ((!member || !member->attaches) && !has_share(hdev, group, new->account))
+		member = ERR_PTR(-ENOSPC);
+	else
+		member = add_member(hdev, group, word_of(new), new->port, new->account);
+	if (member == ERR_PTR(-ENOSPC)) {
+		if (!new->account || !new->account->function)
+			dev_warn_ratelimited(hdev->dev, "the table of QPs in multicast group %pI6c is full: %u in use\n",
+					     group->gid, group->count);
+		return -ENOMEM;
 	}
-	return err;
+	if (IS_ERR(member))
+		return PTR_ERR(member);
+	member->attaches++;
+	list_for_each_entry(listener, &hdev->objects->listeners, link)
+		if (first && concerns(group, listener))
+			add_listener(hdev, group, listener);
+	return 0;
+}
+
+static struct hermon_group *get_group(struct hermon_objects *objects, const u8 *gid,
+				      const struct hermon_mcg_member *new)
+{
+	struct hermon_group *group = find_group(objects, gid, new->ethernet);
+
+	if (group)
+		return group;
+	group = kzalloc(sizeof(*group), hermon_gfp(new->account));
+	if (!group)
+		return NULL;
+	memcpy(group->gid, gid, sizeof(group->gid));
+	group->ethernet = new->ethernet;
+	hash_add(objects->by_gid, &group->by_gid, gid_key(gid));
+	return group;
 }
 
 /* A group counts once against each user who has a QP in it. */
 static int attach(struct hermon_dev *hdev, const u8 *gid, const struct hermon_mcg_member *new)
 {
-	struct group *group = find_group(hdev->objects, gid, new->ethernet);
-	struct member *member = find_member(group, word_of(new));
-	bool charge = new->account && !members_of(group, new->account);
+	struct hermon_group *group = get_group(hdev->objects, gid, new);
+	bool charge;
 	int err;
 
-	if (member) {
-		member->attaches++;
-		return 0;
+	if (!group)
+		return -ENOMEM;
+	charge = new->account && !members_of(group, new->account);
+	err = charge ? hermon_charge(hdev, RESOURCE_GROUPS, new->account, 1) : 0;
+	if (!err) {
+		err = join(hdev, group, new);
+		if (err && charge)
+			hermon_uncharge(hdev, RESOURCE_GROUPS, new->account, 1);
 	}
-	if (charge) {
-		err = hermon_charge(hdev, RESOURCE_GROUPS, new->account, 1);
-		if (err)
-			return err;
-	}
-	err = join(hdev, group, gid, new);
-	if (err && charge)
-		hermon_uncharge(hdev, RESOURCE_GROUPS, new->account, 1);
+	if (err)
+		prune(hdev, group);
 	return err;
 }
 
 static int detach(struct hermon_dev *hdev, const u8 *gid, const struct hermon_mcg_member *old)
 {
-	struct group *group = find_group(hdev->objects, gid, old->ethernet);
-	struct member *member = find_member(group, word_of(old));
+	struct hermon_group *group = find_group(hdev->objects, gid, old->ethernet);
+	struct hermon_group_member *member = group ? find_member(group, word_of(old)) : NULL;
 
-	if (!member)
+	if (!member || !member->attaches)
 		return -EINVAL;
-	if (--member->attaches)
-		return 0;
-	detach_rules(hdev, member);
-	*member = group->members[--group->count];
+	member->attaches--;
 	if (old->account && !members_of(group, old->account))
 		hermon_uncharge(hdev, RESOURCE_GROUPS, old->account, 1);
-	if (is_managed(hdev) && !group->count)
-		free_group(hdev, group);
-	else if (!group->count)
-		remove_group(hdev, group);
-	else if (!is_managed(hdev))
-		retract(hdev, group);
+	prune(hdev, group);
 	return 0;
 }
 
@@ -357,32 +266,64 @@ int hermon_mcg_detach(struct hermon_dev *hdev, const u8 *gid, struct hermon_mcg_
 	return err;
 }
 
-int hermon_mcg_set_default(struct hermon_dev *hdev, u32 port, bool unicast, u32 qpn)
+static void follow_groups(struct hermon_dev *hdev, const struct hermon_listener *listener)
 {
-	union {
-		struct hw_mcg entry;
-		u8 bytes[sizeof(struct hw_mcg) + sizeof(__be32)];
-	} box = {};
-	struct hermon_cmd cmd = {
-		.op = CMD_WRITE_MCG, .op_mod = WRITE_MCG_DEFAULT, HERMON_IN(box),
-		.in_mod = FIELD_PREP(MCG_DEFAULT_PORT, port) | (unicast ? MCG_DEFAULT_UNICAST : 0),
-	};
+	struct hermon_group_member *member;
+	struct hermon_group *group;
+	struct hlist_node *next;
+	unsigned int i;
 
-	hw_put(&box.entry, MCG_ETHERNET, 1);
-	hw_put(&box.entry, MCG_MEMBER_COUNT, !!qpn);
-	box.entry.members[0] = cpu_to_be32(qpn);
-	return qpn ? hermon_cmd_run(hdev, &cmd) : hermon_cmd_run_teardown(hdev, &cmd);
+	hash_for_each_safe(hdev->objects->by_gid, i, next, group, by_gid) {
+		if (!concerns(group, listener))
+			continue;
+		member = find_member(group, listener->qpn);
+		if (listener->mode != RX_LISTED) {
+			add_listener(hdev, group, listener);
+		} else if (member) {
+			member->listening = false;
+			prune(hdev, group);
+		}
+	}
+}
+
+static int set_mode(struct hermon_dev *hdev, struct hermon_listener *listener,
+		    enum hermon_rx_mode mode)
+{
+	enum hermon_rx_mode before = listener->mode;
+
+	if (before != RX_LISTED)
+		list_del(&listener->link);
+	if (mode != RX_LISTED)
+		list_add_tail(&listener->link, &hdev->objects->listeners);
+	listener->mode = mode;
+	return hdev->objects->group_ops->listen(hdev, listener, before);
+}
+
+int hermon_mcg_listen(struct hermon_dev *hdev, struct hermon_listener *listener,
+		      enum hermon_rx_mode mode)
+{
+	enum hermon_rx_mode before = listener->mode;
+	int err;
+
+	if (mode == before)
+		return 0;
+	mutex_lock(&hdev->objects->mcg_lock);
+	err = set_mode(hdev, listener, mode);
+	if (err && mode != RX_LISTED)
+		set_mode(hdev, listener, before);
+	else if (mode == RX_LISTED || before == RX_LISTED)
+		follow_groups(hdev, listener);
+	mutex_unlock(&hdev->objects->mcg_lock);
+	return err;
 }
 
 /* A kernel consumer may have destroyed a QP without detaching it. The next start has no groups. */
 void hermon_groups_forget(struct hermon_dev *hdev)
 {
+	struct hermon_group *group;
 	struct hlist_node *next;
-	struct group *group;
 	unsigned int i;
 
-	hash_for_each_safe(hdev->objects->by_gid, i, next, group, by_gid) {
-		list_del(&group->link);
-		free_group(hdev, group);
-	}
+	hash_for_each_safe(hdev->objects->by_gid, i, next, group, by_gid)
+		free_group(group);
 }

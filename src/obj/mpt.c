@@ -96,3 +96,34 @@ int hermon_key_disable(struct hermon_dev *hdev, u32 key)
 	return hermon_teardown(hdev, .op = CMD_HW2SW_MPT, .op_mod = HW2SW_NO_OUTPUT,
 			       .in_mod = slot_of(hdev, key), .expect = { STATUS_WINDOWS_BOUND });
 }
+
+int hermon_domain_create(struct hermon_dev *hdev, struct hermon_domain *domain)
+{
+	int err;
+
+	err = hermon_number_get(hdev, RESOURCE_PDS, NULL, &domain->pd);
+	if (err)
+		return err;
+	err = hermon_key_alloc(hdev, NULL, &domain->key);
+	if (err)
+		goto put_pd;
+	err = hermon_key_enable_region(hdev, domain->key, domain->pd,
+				       (struct hermon_rights){ .local_write = true },
+				       (struct hermon_span){ .length = U64_MAX });
+	if (err)
+		goto free_key;
+	return 0;
+
+free_key:
+	hermon_key_free(hdev, NULL, domain->key);
+put_pd:
+	hermon_number_put(hdev, RESOURCE_PDS, NULL, domain->pd);
+	return err;
+}
+
+void hermon_domain_destroy(struct hermon_dev *hdev, struct hermon_domain *domain)
+{
+	hermon_key_disable(hdev, domain->key);
+	hermon_key_free(hdev, NULL, domain->key);
+	hermon_number_put(hdev, RESOURCE_PDS, NULL, domain->pd);
+}

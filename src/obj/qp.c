@@ -3,8 +3,6 @@
 
 #include <hermon/obj/qp.h>
 
-/* The provider takes this bit of a QP number in a CQE to mean an XRC receive. */
-#define QPN_XRC_TARGET		BIT(23)
 #define QPN_MULTICAST		GENMASK(23, 0)
 #define LOG_ACK_INTERVAL	8
 /* What mlx4 and illumos both send for a QP without a receive ring. */
@@ -31,6 +29,17 @@ void hermon_qp_free_number(struct hermon_dev *hdev, struct hermon_qp *qp,
 			   struct hermon_account *account)
 {
 	hermon_number_put(hdev, RESOURCE_QPS, account, qp->source.number);
+}
+
+int hermon_qp_claim_proxy(struct hermon_dev *hdev, struct hermon_qp *qp, u32 port)
+{
+	qp->source.number = hdev->caps.grant.proxies[port - 1].qpn;
+	return hermon_remote_alloc(hdev, RES_QP, RES_BACK, 0, qp->source.number, NULL);
+}
+
+void hermon_qp_release_proxy(struct hermon_dev *hdev, struct hermon_qp *qp)
+{
+	hermon_remote_free(hdev, RES_QP, RES_BACK, 0, qp->source.number);
 }
 
 int hermon_qp_publish(struct hermon_dev *hdev, struct hermon_qp *qp)
@@ -87,6 +96,8 @@ int hermon_qp_modify(struct hermon_dev *hdev, struct hermon_qp *qp,
 	hw_put(context, QPC_NUMBER, qp->source.number);
 	if (hw_get(context, QPC_MTU) != QPC_MTU_ETHERNET)
 		hw_put(context, QPC_LOG_ACK_INTERVAL, LOG_ACK_INTERVAL);
+	if (hw_get(&context->primary, PATH_COUNTER_SET) == PATH_NO_COUNTER_SET)
+		hw_put(&context->primary, PATH_COUNTER_SET, hdev->caps.no_counter_set);
 	put_geometry(qp, context);
 	return hermon_command(hdev, .op = op, .in_mod = in_mod, HERMON_IN(transition->box),
 			      .expect = { STATUS_BAD_QP_STATE });
@@ -96,6 +107,20 @@ void hermon_qp_reset(struct hermon_dev *hdev, struct hermon_qp *qp)
 {
 	hermon_teardown(hdev, .op = CMD_2RST_QP, .op_mod = QP_RESET_DIRECTLY,
 			.in_mod = qp->source.number);
+}
+
+int hermon_qp_start(struct hermon_dev *hdev, struct hermon_qp *qp,
+		    struct hermon_qp_transition *transition, enum hermon_qp_state last)
+{
+	int err = 0;
+
+	for (transition->to = QP_STATE_RESET; transition->to < last && !err;) {
+		transition->from = transition->to++;
+		err = hermon_qp_modify(hdev, qp, transition);
+	}
+	if (err && transition->from != QP_STATE_RESET)
+		hermon_qp_reset(hdev, qp);
+	return err;
 }
 
 int hermon_qp_query(struct hermon_dev *hdev, struct hermon_qp *qp, struct hw_qp_mailbox *box)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* An SRQ's number and commands. */
 
-#include <hermon/hw/srq.h>
 #include <hermon/obj/srq.h>
 #include "private.h"
 
@@ -18,12 +17,35 @@ void hermon_srq_free(struct hermon_dev *hdev, struct hermon_srq *srq,
 	hermon_number_put(hdev, RESOURCE_SRQS, account, srq->source.number);
 }
 
+int hermon_srq_sw2hw(struct hermon_dev *hdev, struct hw_srqc *context, bool xrc, u32 function)
+{
+	struct hermon_cmd cmd = {
+		.op = CMD_SW2HW_SRQ, .in_mod = hw_get(context, SRQC_NUMBER), HERMON_IN(*context),
+		.function = function, .may_refuse = function,
+	};
+	int err;
+
+	if (xrc || READ_ONCE(hdev->objects->srqs_in_domain_0))
+		return hermon_cmd_run(hdev, &cmd);
+
+	/* A domain that no QP has, so that no XRC peer can reach this SRQ. mlx4 sends 0. */
+	hw_put(context, SRQC_XRCD, hdev->caps.xrcds.reserved);
+	err = hermon_cmd_run(hdev, &cmd);
+	if (!cmd.status)
+		return err;
+	hw_put(context, SRQC_XRCD, 0);
+	err = hermon_cmd_run(hdev, &cmd);
+	if (!err) {
+		WRITE_ONCE(hdev->objects->srqs_in_domain_0, true);
+		dev_warn(hdev->dev, "the firmware refuses an SRQ's XRC domain; falling back to domain 0\n");
+	}
+	return err;
+}
+
 static int sw2hw(struct hermon_dev *hdev, struct hermon_srq *srq,
 		 const struct hermon_srq_attr *attr)
 {
 	struct hw_srqc context = {};
-	struct hermon_cmd cmd = { .op = CMD_SW2HW_SRQ, .in_mod = srq->source.number, HERMON_IN(context) };
-	int err;
 
 	hw_put(&context, SRQC_NUMBER, srq->source.number);
 	hw_put(&context, SRQC_LOG_WQES, ilog2(srq->geometry.wqes));
@@ -35,21 +57,7 @@ static int sw2hw(struct hermon_dev *hdev, struct hermon_srq *srq,
 		hw_put(&context, SRQC_XRCD, attr->xrcd);
 		hw_put(&context, SRQC_CQ, attr->cq->source.number);
 	}
-	if (attr->cq || READ_ONCE(hdev->objects->srqs_in_domain_0))
-		return hermon_cmd_run(hdev, &cmd);
-
-	/* A domain that no QP has, so that no XRC peer can reach this SRQ. mlx4 sends 0. */
-	hw_put(&context, SRQC_XRCD, hdev->caps.xrcds.reserved);
-	err = hermon_cmd_run(hdev, &cmd);
-	if (!cmd.status)
-		return err;
-	hw_put(&context, SRQC_XRCD, 0);
-	err = hermon_cmd_run(hdev, &cmd);
-	if (!err) {
-		WRITE_ONCE(hdev->objects->srqs_in_domain_0, true);
-		dev_warn(hdev->dev, "the firmware refuses an SRQ's XRC domain; falling back to domain 0\n");
-	}
-	return err;
+	return hermon_srq_sw2hw(hdev, &context, attr->cq, 0);
 }
 
 int hermon_srq_enable(struct hermon_dev *hdev, struct hermon_srq *srq,

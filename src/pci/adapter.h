@@ -7,6 +7,7 @@
 #include <hermon/net.h>
 #include <hermon/obj.h>
 #include <hermon/port.h>
+#include <hermon/sriov.h>
 #include <hermon/verbs.h>
 
 /* How far down the table of steps to go. */
@@ -37,8 +38,25 @@ struct hermon_listed_table {
 	enum hermon_resource resource;
 };
 
+struct hermon_step {
+	const char *what;
+	int (*up)(struct hermon_dev *hdev);
+	void (*down)(struct hermon_dev *hdev);
+};
+
+/* A physical function or a virtual one. */
+struct hermon_function_kind {
+	const struct hermon_step *steps;
+	unsigned int step_count;
+	/* A restart keeps so many steps. */
+	unsigned int owned_steps;
+	/* Its failures are mostly another function's doing, so it is never given up. */
+	bool keeps_trying;
+};
+
 struct hermon_adapter {
 	struct hermon_dev hdev;
+	const struct hermon_function_kind *kind;
 
 	/* Covers going up and down the steps, and the members down to @ports. */
 	struct mutex lock;
@@ -55,12 +73,14 @@ struct hermon_adapter {
 	bool abandoned;
 	/* devlink has been told of a failure, and not yet of its end. */
 	bool recovering;
-	bool absent;
+	bool absent, unserved;
 	unsigned int attempts_left;
 	unsigned long started;
 	/* devlink lists the tables and ports, and the ports point to this device. */
 	bool described;
 	struct ib_device *shown_device;
+	/* So many virtual functions have our directory in sysfs. Under the PCI device's lock. */
+	u32 vfs_shown;
 	struct hermon_listed_table tables[HERMON_RESOURCES];
 	struct devlink_port ports[HERMON_MAX_PORTS];
 
@@ -84,7 +104,9 @@ static inline bool hermon_is_running(const struct hermon_adapter *adapter)
 }
 
 /* bringup.c */
-struct hermon_adapter *hermon_adapter_create(struct pci_dev *pdev);
+extern const struct hermon_function_kind hermon_physical_function, hermon_virtual_function;
+struct hermon_adapter *hermon_adapter_create(struct pci_dev *pdev,
+					     const struct hermon_function_kind *kind);
 void hermon_adapter_destroy(struct hermon_adapter *adapter);
 int hermon_bring_up(struct hermon_adapter *adapter);
 void hermon_clients_stop(struct hermon_adapter *adapter);
@@ -111,6 +133,7 @@ int hermon_set_port_type(struct devlink_port *port, enum devlink_port_type type)
 
 /* function.c */
 int hermon_function_enable(struct hermon_dev *hdev);
+int hermon_virtual_function_enable(struct hermon_dev *hdev);
 void hermon_function_disable(struct hermon_dev *hdev);
 
 /* health.c */
@@ -121,6 +144,40 @@ int hermon_start(struct hermon_adapter *adapter);
 int hermon_start_with_reset(struct hermon_adapter *adapter);
 int hermon_stop(struct hermon_adapter *adapter, enum hermon_level level);
 bool hermon_leave(struct hermon_adapter *adapter);
+
+/* sriov.c */
+#ifdef CONFIG_PCI_IOV
+int hermon_sriov_configure(struct pci_dev *pdev, int count);
+/* For virtual functions that an earlier driver left enabled. Before the first start. */
+int hermon_sriov_adopt(struct hermon_adapter *adapter);
+/* After the first start. */
+int hermon_sriov_describe(struct hermon_adapter *adapter);
+/* Whether @pdev is a function that @driver is just enabling, and will offer to drivers again. */
+bool hermon_sriov_turns_away(struct pci_dev *pdev, struct pci_driver *driver);
+/* While the adapter still runs, so that their drivers can leave in good order. */
+void hermon_sriov_remove(struct hermon_adapter *adapter);
+#else
+#define hermon_sriov_configure	NULL
+
+static inline int hermon_sriov_adopt(struct hermon_adapter *adapter)
+{
+	return 0;
+}
+
+static inline int hermon_sriov_describe(struct hermon_adapter *adapter)
+{
+	return 0;
+}
+
+static inline bool hermon_sriov_turns_away(struct pci_dev *pdev, struct pci_driver *driver)
+{
+	return false;
+}
+
+static inline void hermon_sriov_remove(struct hermon_adapter *adapter)
+{
+}
+#endif
 
 /* errors.c */
 extern const struct pci_error_handlers hermon_error_handlers;

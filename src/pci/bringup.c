@@ -14,8 +14,11 @@ static int (*const create_layer[])(struct hermon_dev *hdev) = {
 	hermon_ports_create,
 };
 
-/* RoCE needs the link until its consumers have disconnected. */
+/* The others call the first. RoCE needs the link until its consumers have disconnected. */
 static const struct hermon_client *const clients[] = {
+#ifdef CONFIG_PCI_IOV
+	&hermon_sriov_client,
+#endif
 #ifdef CONFIG_PAGE_POOL
 	&hermon_net_client,
 #endif
@@ -44,14 +47,7 @@ void hermon_clients_stop(struct hermon_adapter *adapter)
 		clients[--adapter->clients_started]->stop(&adapter->hdev);
 }
 
-/* A restart keeps the first steps. */
-#define OWNED_STEPS	3
-
-static const struct step {
-	const char *what;
-	int (*up)(struct hermon_dev *hdev);
-	void (*down)(struct hermon_dev *hdev);
-} steps[] = {
+static const struct hermon_step physical_steps[] = {
 	{ "enable the PCI function", hermon_function_enable, hermon_function_disable },
 	{ "map the control space", hermon_control_map, hermon_control_unmap },
 	{ "take ownership", hermon_claim, hermon_release },
@@ -81,31 +77,63 @@ static const struct step {
 	{ "open the ports", hermon_ports_open },
 };
 
+static const struct hermon_step virtual_steps[] = {
+	{ "enable the PCI function", hermon_virtual_function_enable, hermon_function_disable },
+	{ "map the channel", hermon_channel_map, hermon_control_unmap },
+
+	{ "reset the function", hermon_fw_start, hermon_fw_stop },
+	{ "allocate mailboxes", hermon_cmd_start, hermon_cmd_stop },
+	{ "open the channel", hermon_channel_open, hermon_channel_close },
+	{ "watch the channel", hermon_fw_watchdog_start, hermon_fw_watchdog_stop },
+	{ "identify the function", hermon_query_grant },
+	{ "identify the ports", hermon_virtual_ports_query },
+	{ "prepare for numbers", hermon_remote_tables_start, hermon_remote_tables_stop },
+	{ "map the doorbells", hermon_doorbells_map, hermon_doorbells_unmap },
+	{ "make DMA pools", hermon_dma_pools_start, hermon_dma_pools_stop },
+	{ "set up events", hermon_events_start, hermon_events_stop },
+	{ "watch the event queues", hermon_eq_watchdog_start, hermon_eq_watchdog_stop },
+	{ "prepare for objects", hermon_remote_objects_start, hermon_objects_stop },
+	{ "configure the ports", hermon_ports_configure },
+	{ "read the ports' attributes", hermon_ports_start, hermon_ports_stop },
+	{ "start the RDMA and network devices", start_clients },
+};
+
+const struct hermon_function_kind hermon_physical_function = {
+	physical_steps, ARRAY_SIZE(physical_steps), .owned_steps = 3,
+};
+
+const struct hermon_function_kind hermon_virtual_function = {
+	virtual_steps, ARRAY_SIZE(virtual_steps), .owned_steps = 2, .keeps_trying = true,
+};
+
 void hermon_tear_down(struct hermon_adapter *adapter, enum hermon_level level)
 {
-	unsigned int keep = level == LEVEL_OWNED ? OWNED_STEPS : 0;
+	unsigned int keep = level == LEVEL_OWNED ? adapter->kind->owned_steps : 0;
 
 	lockdep_assert_held(&adapter->lock);
 	while (adapter->steps_done > keep) {
-		const struct step *step = &steps[--adapter->steps_done];
+		const struct hermon_step *step = &adapter->kind->steps[--adapter->steps_done];
 
 		if (step->down)
 			step->down(&adapter->hdev);
 	}
 }
 
-/* On failure the caller must stop the clients and take the adapter down. */
+/*
+ * On failure the caller must stop the clients and take the adapter down.
+ * -EAGAIN is no fault: a virtual function has found nobody to serve it.
+ */
 int hermon_bring_up(struct hermon_adapter *adapter)
 {
 	lockdep_assert_held(&adapter->lock);
-	while (adapter->steps_done < ARRAY_SIZE(steps)) {
-		const struct step *step = &steps[adapter->steps_done];
+	while (adapter->steps_done < adapter->kind->step_count) {
+		const struct hermon_step *step = &adapter->kind->steps[adapter->steps_done];
 		int err = step->up(&adapter->hdev);
 
-		if (err) {
+		if (err && err != -EAGAIN)
 			dev_err(adapter->hdev.dev, "cannot %s: %pe\n", step->what, ERR_PTR(err));
+		if (err)
 			return err;
-		}
 		adapter->steps_done++;
 	}
 	return 0;
@@ -131,7 +159,8 @@ void hermon_adapter_destroy(struct hermon_adapter *adapter)
 }
 
 /* Touches no hardware. Returns an error pointer on failure. */
-struct hermon_adapter *hermon_adapter_create(struct pci_dev *pdev)
+struct hermon_adapter *hermon_adapter_create(struct pci_dev *pdev,
+					     const struct hermon_function_kind *kind)
 {
 	struct hermon_adapter *adapter = kvzalloc(sizeof(*adapter), GFP_KERNEL);
 	unsigned int i, attached = 0;
@@ -139,6 +168,7 @@ struct hermon_adapter *hermon_adapter_create(struct pci_dev *pdev)
 
 	if (!adapter)
 		return ERR_PTR(-ENOMEM);
+	adapter->kind = kind;
 	adapter->hdev.pdev = pdev;
 	adapter->hdev.dev = &pdev->dev;
 	for (i = 0; i < ARRAY_SIZE(create_layer); i++) {

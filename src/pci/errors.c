@@ -17,8 +17,11 @@ static pci_ers_result_t error_detected(struct pci_dev *pdev, pci_channel_state_t
 
 static pci_ers_result_t slot_reset(struct pci_dev *pdev)
 {
+	struct hermon_adapter *adapter = pci_get_drvdata(pdev);
+
 	pci_restore_state(pdev);
-	return pci_device_is_present(pdev) ? PCI_ERS_RESULT_RECOVERED : PCI_ERS_RESULT_DISCONNECT;
+	return hermon_is_present(&adapter->hdev) ? PCI_ERS_RESULT_RECOVERED :
+						   PCI_ERS_RESULT_DISCONNECT;
 }
 
 static void resume_after_error(struct pci_dev *pdev)

@@ -17,20 +17,11 @@ static int check_bar(struct hermon_dev *hdev, int bar, resource_size_t least)
 	return -ENODEV;
 }
 
-int hermon_function_enable(struct hermon_dev *hdev)
+static int enable(struct hermon_dev *hdev)
 {
 	struct pci_dev *pdev = hdev->pdev;
 	int err;
 
-	err = check_bar(hdev, HERMON_CONTROL_BAR, HERMON_CONTROL_BYTES);
-	if (err)
-		return err;
-	err = check_bar(hdev, HERMON_UAR_BAR, SZ_1M);
-	if (err)
-		return err;
-	err = hermon_restore_config(hdev);
-	if (err)
-		return err;
 	err = dma_set_mask_and_coherent(hdev->dev, DMA_BIT_MASK(64));
 	if (err)
 		return err;
@@ -43,6 +34,24 @@ int hermon_function_enable(struct hermon_dev *hdev)
 	/* The longest piece that the firmware takes. */
 	dma_set_max_seg_size(hdev->dev, SZ_1G);
 	return 0;
+}
+
+int hermon_function_enable(struct hermon_dev *hdev)
+{
+	int err = check_bar(hdev, HERMON_CONTROL_BAR, HERMON_CONTROL_BYTES);
+
+	if (!err)
+		err = check_bar(hdev, HERMON_UAR_BAR, SZ_1M);
+	if (!err)
+		err = hermon_restore_config(hdev);
+	return err ? err : enable(hdev);
+}
+
+int hermon_virtual_function_enable(struct hermon_dev *hdev)
+{
+	int err = check_bar(hdev, HERMON_UAR_BAR, SZ_1M);
+
+	return err ? err : enable(hdev);
 }
 
 void hermon_function_disable(struct hermon_dev *hdev)

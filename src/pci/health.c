@@ -58,7 +58,8 @@ static void go_down(struct hermon_adapter *adapter)
 	if (is_stopping(adapter))
 		return;
 	if (hermon_is_running(adapter) &&
-	    time_after(jiffies, adapter->started + QUICK_FAILURE_JIFFIES))
+	    (time_after(jiffies, adapter->started + QUICK_FAILURE_JIFFIES) ||
+	     adapter->kind->keeps_trying))
 		adapter->attempts_left = MAX_RESTARTS;
 	if (!adapter->clients_started) {
 		set_phase(adapter, PHASE_DOWN);
@@ -97,8 +98,14 @@ static int attempt_start(struct hermon_adapter *adapter)
 	struct ib_device *ibdev;
 	int err;
 
-	adapter->attempts_left--;
 	err = hermon_bring_up(adapter);
+	if (err == -EAGAIN && !adapter->unserved)
+		dev_info(hdev->dev, "waiting for the physical function's driver\n");
+	adapter->unserved = err == -EAGAIN;
+	if (adapter->unserved)
+		recover_in(adapter, ABSENT_POLL_JIFFIES);
+	else
+		adapter->attempts_left--;
 	if (err) {
 		go_down(adapter);
 		return err;
@@ -121,23 +128,29 @@ static bool is_present(struct hermon_adapter *adapter)
 {
 	bool was_absent = adapter->absent;
 
-	adapter->absent = !pci_device_is_present(adapter->hdev.pdev);
+	adapter->absent = !hermon_is_present(&adapter->hdev);
 	if (!adapter->absent)
 		return true;
-	if (!was_absent)
+	if (!was_absent && !adapter->kind->keeps_trying)
 		dev_err(adapter->hdev.dev, "waiting for the card to return; it may need its power cycled\n");
 	recover_in(adapter, ABSENT_POLL_JIFFIES);
 	return false;
 }
 
-/* Ends with the adapter running, on its way down again, absent or given up. */
+/* Ends with the adapter running, on its way down again, waited for or given up. */
 static void keep_trying(struct hermon_adapter *adapter)
 {
 	while (adapter->phase == PHASE_DOWN && READ_ONCE(adapter->should_run) &&
 	       is_present(adapter)) {
 		if (adapter->attempts_left) {
-			attempt_start(adapter);
+			if (attempt_start(adapter) == -EAGAIN)
+				break;
 			continue;
+		}
+		if (adapter->kind->keeps_trying) {
+			adapter->attempts_left = 1;
+			recover_in(adapter, QUICK_FAILURE_JIFFIES);
+			break;
 		}
 		dev_err(adapter->hdev.dev, "giving up after %u restarts; \"devlink health recover\" tries again\n",
 			MAX_RESTARTS);
@@ -156,6 +169,11 @@ int hermon_first_start(struct hermon_adapter *adapter)
 	if (err && hermon_has_faulted(&adapter->hdev) && !wait_for_clients(adapter) &&
 	    !hermon_is_running(adapter))
 		err = attempt_start(adapter);
+	/* Its physical function may be away, or may have restarted just now. */
+	if (adapter->kind->keeps_trying && (err == -EAGAIN || err == -EIO)) {
+		recover_in(adapter, ABSENT_POLL_JIFFIES);
+		err = 0;
+	}
 	adapter->should_run = !err;
 	adapter->attempts_left = MAX_RESTARTS;
 	mutex_unlock(&adapter->lock);

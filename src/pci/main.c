@@ -9,7 +9,8 @@ static bool claim = true;
 module_param(claim, bool, 0444);
 MODULE_PARM_DESC(claim, "Take every card that has no driver (default), not only those whose driver_override names hermon");
 
-/* Physical functions. */
+#define VIRTUAL	1
+
 static const struct pci_device_id hermon_ids[] = {
 	{ PCI_VDEVICE(MELLANOX, 0x6340) },	/* ConnectX, SDR */
 	{ PCI_VDEVICE(MELLANOX, 0x634a) },	/* ConnectX, DDR */
@@ -26,6 +27,8 @@ static const struct pci_device_id hermon_ids[] = {
 	{ PCI_VDEVICE(MELLANOX, 0x6778) },
 	{ PCI_VDEVICE(MELLANOX, 0x1003) },	/* ConnectX-3 */
 	{ PCI_VDEVICE(MELLANOX, 0x1007) },	/* ConnectX-3 Pro */
+	{ PCI_VDEVICE(MELLANOX, 0x1002), VIRTUAL },	/* ConnectX-2 */
+	{ PCI_VDEVICE(MELLANOX, 0x1004), VIRTUAL },	/* ConnectX-3 and ConnectX-3 Pro */
 	{}
 };
 
@@ -33,6 +36,7 @@ static void hermon_remove(struct pci_dev *pdev)
 {
 	struct hermon_adapter *adapter = pci_get_drvdata(pdev);
 
+	hermon_sriov_remove(adapter);
 	if (!hermon_leave(adapter))
 		return;
 	hermon_devlink_unregister(adapter);
@@ -45,11 +49,15 @@ static int hermon_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	int err;
 
 	/* driver_override can offer us any device at all. */
-	if (!pci_match_id(hermon_ids, pdev)) {
-		dev_err(&pdev->dev, "this is no physical function of a ConnectX to ConnectX-3 Pro\n");
+	id = pci_match_id(hermon_ids, pdev);
+	if (!id) {
+		dev_err(&pdev->dev, "this is no function of a ConnectX to ConnectX-3 Pro\n");
 		return -ENODEV;
 	}
-	adapter = hermon_adapter_create(pdev);
+	if (hermon_sriov_turns_away(pdev, to_pci_driver(pdev->dev.driver)))
+		return -ENODEV;
+	adapter = hermon_adapter_create(pdev, id->driver_data ? &hermon_virtual_function :
+								&hermon_physical_function);
 	if (IS_ERR(adapter))
 		return PTR_ERR(adapter);
 	hermon_health_init(adapter);
@@ -60,9 +68,13 @@ static int hermon_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 		hermon_adapter_destroy(adapter);
 		return err;
 	}
-	err = hermon_first_start(adapter);
+	err = hermon_sriov_adopt(adapter);
+	if (!err)
+		err = hermon_first_start(adapter);
 	if (!err)
 		err = hermon_devlink_describe(adapter);
+	if (!err)
+		err = hermon_sriov_describe(adapter);
 	if (err)
 		hermon_remove(pdev);
 	return err;
@@ -97,6 +109,7 @@ static struct pci_driver hermon_driver = {
 	.probe = hermon_probe,
 	.remove = hermon_remove,
 	.shutdown = hermon_shutdown,
+	.sriov_configure = hermon_sriov_configure,
 	.err_handler = &hermon_error_handlers,
 	.driver.pm = pm_sleep_ptr(&hermon_pm),
 };

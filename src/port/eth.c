@@ -21,10 +21,10 @@ static int set_general(struct hermon_port *port, const struct hermon_eth_setting
 
 	hw_put(&box, GENERAL_APPLY_FRAME, 1);
 	hw_put(&box, GENERAL_FRAME_BYTES, settings->mtu + HERMON_FRAME_OVERHEAD);
-	hw_put(&box, GENERAL_APPLY_SEND_PAUSE, 1);
+	hw_put(&box, GENERAL_APPLY_SEND_PAUSE, port->hdev->caps.port_owner);
 	hw_put(&box, GENERAL_SEND_PAUSE, settings->send_pause);
 	hw_put(&box, GENERAL_SEND_PFC, settings->pfc);
-	hw_put(&box, GENERAL_APPLY_OBEY_PAUSE, 1);
+	hw_put(&box, GENERAL_APPLY_OBEY_PAUSE, port->hdev->caps.port_owner);
 	hw_put(&box, GENERAL_OBEY_PAUSE, settings->obey_pause);
 	hw_put(&box, GENERAL_OBEY_PFC, settings->pfc);
 	if (hermon_can(&port->hdev->caps, CAN_ROCE_V2)) {
@@ -56,6 +56,12 @@ static u32 megabits_of(u32 speed)
 	return speed < ARRAY_SIZE(speeds) ? speeds[speed] : 0;
 }
 
+/* Virtual functions need the link whatever the physical function's interface does. */
+static bool is_held_open(const struct hermon_port *port)
+{
+	return port->hdev->vfs;
+}
+
 static void read_link(struct hermon_port *port)
 {
 	struct hermon_eth_link *link = &port->eth->link;
@@ -64,18 +70,22 @@ static void read_link(struct hermon_port *port)
 	int err = 0;
 
 	lockdep_assert_held(&port->lock);
-	if (port->eth->open)
+	if (port->eth->open || is_held_open(port))
 		err = hermon_command(port->hdev, .op = CMD_QUERY_PORT, .in_mod = port->number,
 				     HERMON_OUT(box));
 	if (err && !hermon_failed(port->hdev)) {
 		queue_delayed_work(system_long_wq, &port->eth->link_work, HZ);
 		return;
 	}
-	link->up = hw_get(&box, PORT_LINK_UP);
+	if (port->eth->carrier != hw_get(&box, PORT_LINK_UP)) {
+		WRITE_ONCE(port->eth->carrier, !port->eth->carrier);
+		hermon_port_announce(port, PORT_EVENT_CARRIER);
+	}
+	link->up = port->eth->carrier && port->eth->open;
 	link->autoneg = hw_get(&box, PORT_AUTONEG);
 	link->transceiver = hw_get(&box, PORT_TRANSCEIVER);
 	link->megabits = link->up ? megabits_of(hw_get(&box, PORT_SPEED) & PORT_SPEED_BITS) : 0;
-	WRITE_ONCE(port->up, link->up);
+	WRITE_ONCE(port->up, port->eth->carrier);
 	hermon_sensing_resume(port);
 	if (link->up != was_up)
 		hermon_port_announce(port, link->up ? PORT_EVENT_ACTIVE : PORT_EVENT_DOWN);
@@ -100,37 +110,63 @@ struct hermon_eth_link hermon_eth_link(struct hermon_port *port)
 	return link;
 }
 
-int hermon_eth_open(struct hermon_port *port)
+bool hermon_eth_has_carrier(const struct hermon_port *port)
 {
-	int err;
+	return READ_ONCE(port->eth->carrier);
+}
 
-	mutex_lock(&port->lock);
-	err = hermon_command(port->hdev, .op = CMD_INIT_PORT, .in_mod = port->number);
-	port->eth->open = !err;
-	read_link(port);
-	mutex_unlock(&port->lock);
+static int init_port(struct hermon_port *port)
+{
+	int err = hermon_command(port->hdev, .op = CMD_INIT_PORT, .in_mod = port->number);
+
 	/* Opening a port may change the clock's rate. */
 	if (!err)
 		hermon_query_clock(port->hdev);
 	return err;
 }
 
-void hermon_eth_close(struct hermon_port *port)
+static int set_open(struct hermon_port *port, bool open, bool physically)
+{
+	int err = 0;
+
+	mutex_lock(&port->lock);
+	if (physically && open)
+		err = init_port(port);
+	else if (physically && port->eth->open)
+		hermon_command(port->hdev, .op = CMD_CLOSE_PORT, .in_mod = port->number);
+	port->eth->open = open && !err;
+	read_link(port);
+	mutex_unlock(&port->lock);
+	return err;
+}
+
+static void close_port(struct hermon_port *port, bool physically)
 {
 	struct hermon_dev *hdev = port->hdev;
 	struct hermon_port *other;
 
-	mutex_lock(&port->lock);
-	if (port->eth->open)
-		hermon_command(hdev, .op = CMD_CLOSE_PORT, .in_mod = port->number);
-	port->eth->open = false;
-	read_link(port);
-	mutex_unlock(&port->lock);
-
+	set_open(port, false, physically);
 	/* Older firmware has now dropped the other port's address too. */
 	for_each_port(hdev, other)
-		if (other != port && other->eth && !hermon_can(&hdev->caps, CAN_CLOSE_ONE_PORT))
+		if (physically && other != port && other->eth &&
+		    !hermon_can(&hdev->caps, CAN_CLOSE_ONE_PORT))
 			hermon_eth_write_macs(other);
+}
+
+int hermon_eth_open(struct hermon_port *port)
+{
+	return set_open(port, true, !is_held_open(port));
+}
+
+void hermon_eth_close(struct hermon_port *port)
+{
+	close_port(port, !is_held_open(port));
+}
+
+int hermon_eth_retrain(struct hermon_port *port)
+{
+	close_port(port, true);
+	return set_open(port, true, true);
 }
 
 int hermon_eth_set_vxlan_port(struct hermon_dev *hdev, u16 udp_port)
@@ -144,6 +180,8 @@ int hermon_eth_set_vxlan_port(struct hermon_dev *hdev, u16 udp_port)
 
 int hermon_eth_read_stats(struct hermon_port *port, struct hw_eth_stats *stats, bool clear)
 {
+	if (!port->hdev->caps.port_owner)
+		return -EOPNOTSUPP;
 	return hermon_command(port->hdev, .op = CMD_DUMP_ETH_STATS, HERMON_OUT(*stats),
 			      .in_mod = port->number | (clear ? ETH_STATS_CLEAR : 0));
 }
@@ -156,19 +194,9 @@ int hermon_eth_read_pause_stats(struct hermon_port *port, struct hw_pause_stats 
 			      .in_mod = port->number | ETH_STATS_PAUSE | (clear ? ETH_STATS_CLEAR : 0));
 }
 
-u32 hermon_eth_counter_set(const struct hermon_port *port)
+u32 hermon_eth_source_counter_set(const struct hermon_port *port)
 {
-	return port->number < port->hdev->caps.counter_sets ? port->number - 1 : PATH_NO_COUNTER_SET;
-}
-
-int hermon_eth_read_counter_set(struct hermon_port *port, struct hw_counter_set *counters)
-{
-	u32 set = hermon_eth_counter_set(port);
-
-	if (set == PATH_NO_COUNTER_SET)
-		return -EOPNOTSUPP;
-	return hermon_command(port->hdev, .op = CMD_QUERY_IF_STAT, .in_mod = set,
-			      HERMON_OUT(*counters));
+	return port->eth->source_counter_set;
 }
 
 /* The first of these commands turns a dual-protocol port to Ethernet. */
@@ -212,12 +240,32 @@ static int start(struct hermon_port *port)
 	eth->link.mtu = ETH_DATA_LEN;
 	INIT_DELAYED_WORK(&eth->link_work, follow_link);
 	hash_init(eth->rx.addresses);
+	eth->source_counter_set = PATH_NO_COUNTER_SET;
+	if (hermon_shares_ports(port->hdev) && hermon_can(&port->hdev->caps, CAN_CHECK_LOOPBACK))
+		eth->source_counter_set = port->tables->get_counter_set(port, true);
 	port->eth = eth;
 	/* A datagram QP names this entry, even if the interface has never been up. */
 	err = hermon_eth_set_own_mac(port, port->mac);
 	if (err)
 		stop(port);
 	return err;
+}
+
+static int hold_open(struct hermon_port *port)
+{
+	int err;
+
+	if (!is_held_open(port))
+		return 0;
+	err = init_port(port);
+	mod_delayed_work(system_long_wq, &port->eth->link_work, 0);
+	return err;
+}
+
+static void let_close(struct hermon_port *port)
+{
+	if (is_held_open(port))
+		hermon_command(port->hdev, .op = CMD_CLOSE_PORT, .in_mod = port->number);
 }
 
 /* The firmware's management agent lives on, and may report changes that mean nothing here. */
@@ -233,5 +281,7 @@ const struct hermon_port_ops hermon_eth_port_ops = {
 	.configure = configure,
 	.start = start,
 	.stop = stop,
+	.open = hold_open,
+	.close = let_close,
 	.event = event,
 };

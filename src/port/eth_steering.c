@@ -6,9 +6,6 @@
 
 #include <linux/etherdevice.h>
 #include <hermon/hw/mcg.h>
-#include <hermon/obj/eth.h>
-#include <hermon/obj/mcg.h>
-#include <hermon/obj/rule.h>
 #include "private.h"
 
 #define BROADCAST	GENMASK_ULL(47, 0)
@@ -22,7 +19,7 @@ struct address {
 	bool wanted;
 	/* It has an entry of the MAC table, other than the port's own. */
 	bool listed;
-	u64 rule, tunnel_rule;
+	u8 index;
 };
 
 struct steering {
@@ -31,51 +28,6 @@ struct steering {
 	/* Called after each round of changes, with the old mode still in the state. */
 	int (*set_mode)(struct hermon_port *port, enum hermon_rx_mode mode);
 };
-
-static int add_rules(struct hermon_port *port, struct address *address)
-{
-	struct hw_part_ethernet *part;
-	struct hermon_rule rule;
-	int err;
-
-	hermon_rule_init(&rule, RULE_MATCH, PRIORITY_ADDRESSES, port->number, address->qpn);
-	part = hermon_rule_add(&rule, PART_ETHERNET);
-	u64_to_ether_addr(address->mac, part->destination);
-	eth_broadcast_addr(part->destination_mask);
-	err = hermon_rule_attach(port->hdev, &rule, &address->rule);
-	if (err || !hermon_offloads_vxlan(port->hdev))
-		return err;
-	hermon_rule_add_tunnel(&rule);
-	err = hermon_rule_attach(port->hdev, &rule, &address->tunnel_rule);
-	if (err)
-		hermon_rule_detach(port->hdev, &address->rule);
-	return err;
-}
-
-static void remove_rules(struct hermon_port *port, struct address *address)
-{
-	hermon_rule_detach(port->hdev, &address->tunnel_rule);
-	hermon_rule_detach(port->hdev, &address->rule);
-}
-
-static int set_default_rule(struct hermon_port *port, enum hermon_rx_mode mode)
-{
-	struct hermon_rx_state *rx = &port->eth->rx;
-	struct hermon_rule rule;
-	u64 handle = 0;
-	int err;
-
-	if (mode == rx->mode)
-		return 0;
-	hermon_rule_init(&rule, mode == RX_ALL ? RULE_DEFAULT : RULE_DEFAULT_MULTICAST, 0,
-			 port->number, rx->qpn);
-	err = mode == RX_LISTED ? 0 : hermon_rule_attach(port->hdev, &rule, &handle);
-	if (err)
-		return err;
-	hermon_rule_detach(port->hdev, &rx->default_rule);
-	rx->default_rule = handle;
-	return 0;
-}
 
 static int change_entry(struct hermon_port *port, struct address *address, bool attach)
 {
@@ -100,21 +52,17 @@ static void remove_entry(struct hermon_port *port, struct address *address)
 	change_entry(port, address, false);
 }
 
-/* The default entry for multicast comes first, and goes last. */
-static int set_default_entries(struct hermon_port *port, enum hermon_rx_mode mode)
+static int listen(struct hermon_port *port, enum hermon_rx_mode mode)
 {
-	struct hermon_rx_state *rx = &port->eth->rx;
+	struct hermon_listener *listener = &port->eth->rx.listener;
 	int err;
 
-	for (; rx->mode > mode; rx->mode--)
-		hermon_mcg_set_default(port->hdev, port->number, rx->mode == RX_ALL, 0);
-	for (; rx->mode < mode; rx->mode++) {
-		err = hermon_mcg_set_default(port->hdev, port->number, rx->mode != RX_LISTED,
-					     rx->qpn);
-		if (err)
-			return err;
+	if (port->eth->rx.mode == RX_LISTED) {
+		listener->qpn = port->eth->rx.qpn;
+		listener->port = port->number;
 	}
-	return 0;
+	err = hermon_mcg_listen(port->hdev, listener, mode);
+	return mode == RX_LISTED ? 0 : err;
 }
 
 static void note_removal(struct hermon_port *port, struct address *address)
@@ -174,13 +122,10 @@ static int set_receive_qp(struct hermon_port *port, enum hermon_rx_mode mode)
 
 static const struct steering *steering_of(const struct hermon_port *port)
 {
-	static const struct steering modes[] = {
-		[STEERING_A0]		= { note_addition, note_removal, set_receive_qp },
-		[STEERING_B0]		= { add_entry, remove_entry, set_default_entries },
-		[STEERING_MANAGED]	= { add_rules, remove_rules, set_default_rule },
-	};
+	static const struct steering by_port = { note_addition, note_removal, set_receive_qp };
+	static const struct steering by_group = { add_entry, remove_entry, listen };
 
-	return &modes[hermon_steering(port->hdev)];
+	return hermon_steering(port->hdev) == STEERING_A0 ? &by_port : &by_group;
 }
 
 static struct address *find(struct hermon_rx_state *rx, u64 mac)
@@ -209,8 +154,9 @@ static int add(struct hermon_port *port, u64 mac, bool listed)
 	address->qpn = port->eth->rx.qpn;
 	address->listed = listed;
 	err = listed ? hermon_eth_add_mac(port, mac) : 0;
-	if (err)
+	if (err < 0)
 		goto free;
+	address->index = err;
 	err = steering_of(port)->add(port, address);
 	if (err)
 		goto unlist;
@@ -219,7 +165,7 @@ static int add(struct hermon_port *port, u64 mac, bool listed)
 
 unlist:
 	if (listed)
-		hermon_eth_remove_mac(port, mac);
+		hermon_eth_release_mac(port, address->index);
 free:
 	kfree(address);
 	return err;
@@ -239,7 +185,7 @@ static void remove_unwanted(struct hermon_port *port)
 		if (address->qpn)
 			steering_of(port)->remove(port, address);
 		if (address->listed)
-			hermon_eth_remove_mac(port, address->mac);
+			hermon_eth_release_mac(port, address->index);
 		hash_del(&address->link);
 		kfree(address);
 	}
@@ -330,6 +276,9 @@ int hermon_eth_filter_vlans(struct hermon_port *port, const unsigned long *vlans
 	struct hw_vlan_filter box = {};
 	unsigned int vlan;
 
+	/* The filter is the whole port's. */
+	if (hermon_shares_ports(port->hdev))
+		return 0;
 	for (vlan = 0; vlan < VLAN_N_VID; vlan++)
 		if (!vlans || test_bit(vlan, vlans))
 			box.words[ARRAY_SIZE(box.words) - 1 - vlan / 32] |= cpu_to_be32(BIT(vlan % 32));

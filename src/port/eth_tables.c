@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * An Ethernet port's tables of MACs, VLANs and GIDs. A RoCE path names an entry of each,
- * so an entry never moves. The port's own MAC is the first.
+ * An Ethernet port's tables of MACs and VLANs, which all functions share. A RoCE path
+ * names an entry of each, so an entry never moves. The physical function's MAC is the first.
  */
 
+#include <hermon/hw/qp.h>
 #include "private.h"
 
 static int write_macs(struct hermon_port *port)
@@ -23,124 +24,210 @@ int hermon_eth_write_macs(struct hermon_port *port)
 	return err;
 }
 
-/* From @first on. */
-static int find_mac(const struct hermon_port *port, u32 first, u64 entry)
+/* Among this function's entries, from @first on. */
+static int find_mac(const struct hermon_port *port, u32 first, u64 mac)
 {
+	const struct hermon_port_tables *tables = &port->eth->tables;
 	u32 i;
 
 	for (i = first; i < port->macs; i++)
-		if (READ_ONCE(port->eth->tables.macs[i]) == cpu_to_be64(entry))
+		if (READ_ONCE(tables->macs[i]) == cpu_to_be64(mac | MAC_VALID) &&
+		    !READ_ONCE(tables->mac_owners[i]))
 			return i;
-	return -ENOSPC;
+	return -ENOENT;
 }
 
-static int set_mac(struct hermon_port *port, int index, u64 entry)
+static int set_mac(struct hermon_port *port, u32 index, u64 entry)
 {
-	__be64 *macs = port->eth->tables.macs, old;
+	__be64 *macs = port->eth->tables.macs, old = macs[index];
 	int err = 0;
 
-	if (index < 0)
-		return index;
-	mutex_lock(&port->lock);
-	old = macs[index];
 	WRITE_ONCE(macs[index], cpu_to_be64(entry));
 	if (macs[index] != old)
 		err = write_macs(port);
 	if (err && entry)
 		WRITE_ONCE(macs[index], old);
-	mutex_unlock(&port->lock);
 	return err;
 }
 
+static int enter_mac(struct hermon_port *port, u32 function, u64 mac, u32 spare)
+{
+	struct hermon_port_tables *tables = &port->eth->tables;
+	u32 i, index = 0, free = 0;
+	int err;
+
+	for (i = port->macs - 1; i; i--) {
+		if (!tables->macs[i]) {
+			index = i;
+			free++;
+		}
+	}
+	if (free <= spare)
+		return -ENOSPC;
+	WRITE_ONCE(tables->mac_owners[index], function);
+	err = set_mac(port, index, mac | MAC_VALID);
+	return err ? err : index;
+}
+
+/* The administrator must still find an entry for a virtual function's new address. */
+static int add_mac(struct hermon_port *port, u64 mac, bool own)
+{
+	if (own)
+		return set_mac(port, 0, mac | MAC_VALID);
+	return enter_mac(port, 0, mac, !!port->hdev->vfs);
+}
+
+static void remove_mac(struct hermon_port *port, u32 index)
+{
+	if (index)
+		set_mac(port, index, 0);
+}
+
+/* A freed entry stays valid until it is needed for another VLAN. */
+static int enter_vlan(struct hermon_port *port, u16 vlan, u32 spare)
+{
+	struct hermon_port_tables *tables = &port->eth->tables;
+	__be32 entry = cpu_to_be32(vlan | VLAN_VALID);
+	u32 i, index = 0, free = 0;
+	int err;
+
+	for (i = port->vlans - 1; i >= VLAN_FIRST_INDEX; i--) {
+		free += !tables->vlan_users[i];
+		if (tables->vlans[i] == entry ||
+		    (!tables->vlan_users[i] && tables->vlans[index] != entry))
+			index = i;
+	}
+	if (!index || (!tables->vlan_users[index] && free <= spare))
+		return -ENOSPC;
+	if (tables->vlans[index] != entry) {
+		tables->vlans[index] = entry;
+		err = hermon_port_set(port, SETTING_VLANS, tables->vlans, sizeof(tables->vlans));
+		if (err) {
+			tables->vlans[index] = 0;
+			return err;
+		}
+	}
+	tables->vlan_users[index]++;
+	return index;
+}
+
+static int add_vlan(struct hermon_port *port, u16 vlan)
+{
+	return enter_vlan(port, vlan, 0);
+}
+
+static void remove_vlan(struct hermon_port *port, u32 index)
+{
+	port->eth->tables.vlan_users[index]--;
+}
+
+/* On InfiniBand the firmware's management agent counts. */
+static u32 get_counter_set(struct hermon_port *port, bool for_frames)
+{
+	u32 set = for_frames * HERMON_MAX_PORTS + port->number - 1;
+
+	if (port->ops->type != HERMON_LINK_ETHERNET || set + 1 >= port->hdev->caps.counter_sets)
+		return PATH_NO_COUNTER_SET;
+	return set;
+}
+
+const struct hermon_table_ops hermon_own_tables = {
+	add_mac, remove_mac, add_vlan, remove_vlan, get_counter_set,
+};
+
+/* The first one stays for good, since datagram QPs name its index. */
 int hermon_eth_set_own_mac(struct hermon_port *port, u64 mac)
 {
-	return set_mac(port, 0, mac | MAC_VALID);
+	struct hermon_port_tables *tables = &port->eth->tables;
+	bool first = !tables->macs[tables->first_mac];
+	int index = tables->own_mac;
+
+	mutex_lock(&port->lock);
+	if (tables->macs[index] != cpu_to_be64(mac | MAC_VALID)) {
+		index = find_mac(port, 0, mac);
+		if (index != tables->first_mac)
+			index = port->tables->add_mac(port, mac, true);
+		if (index >= 0 && tables->own_mac != tables->first_mac)
+			port->tables->remove_mac(port, tables->own_mac);
+	}
+	if (index >= 0)
+		tables->own_mac = index;
+	if (index >= 0 && first)
+		tables->first_mac = index;
+	mutex_unlock(&port->lock);
+	return min(index, 0);
 }
 
 int hermon_eth_add_mac(struct hermon_port *port, u64 mac)
 {
-	return set_mac(port, find_mac(port, 1, 0), mac | MAC_VALID);
+	int index;
+
+	mutex_lock(&port->lock);
+	index = port->tables->add_mac(port, mac, false);
+	mutex_unlock(&port->lock);
+	return index;
 }
 
-void hermon_eth_remove_mac(struct hermon_port *port, u64 mac)
+void hermon_eth_release_mac(struct hermon_port *port, u32 index)
 {
-	set_mac(port, find_mac(port, 1, mac | MAC_VALID), 0);
+	mutex_lock(&port->lock);
+	port->tables->remove_mac(port, index);
+	mutex_unlock(&port->lock);
 }
 
 u32 hermon_eth_mac_index(const struct hermon_port *port, u64 mac)
 {
-	return max(find_mac(port, 0, mac | MAC_VALID), 0);
+	int index = find_mac(port, 0, mac);
+
+	return index < 0 ? port->eth->tables.first_mac : index;
 }
 
-/*
- * A QP can outlive its GID, and must not stray into another VLAN. So a GID keeps its
- * VLAN's entry until its own index is used again.
- */
-static int enter_vlan(struct hermon_port *port, u16 vlan)
+static bool mac_is_taken(struct hermon_port *port, u32 function, u64 mac)
 {
-	struct hermon_port_tables *tables = &port->eth->tables;
-	__be32 entry = cpu_to_be32(vlan | VLAN_VALID);
-	int err, free = -ENOSPC;
+	const struct hermon_port_tables *tables = &port->eth->tables;
 	u32 i;
 
-	for (i = VLAN_FIRST_INDEX; i < port->vlans; i++) {
-		if (tables->vlans[i] == entry)
-			return i;
-		if (free < 0 && !memchr(tables->vlan_of, i, sizeof(tables->vlan_of)))
-			free = i;
-	}
-	if (free < 0)
-		return free;
-	tables->vlans[free] = entry;
-	err = hermon_port_set(port, SETTING_VLANS, tables->vlans, sizeof(tables->vlans));
-	if (!err)
-		return free;
-	tables->vlans[free] = 0;
-	return err;
+	for (i = 0; i < port->macs; i++)
+		if (tables->macs[i] == cpu_to_be64(mac | MAC_VALID) &&
+		    tables->mac_owners[i] != function)
+			return true;
+	return false;
 }
 
-/* Without RoCE v2 the entries are bare GIDs, so @gids is then packed. */
-static int write_gid(struct hermon_port *port, u32 index, const struct hermon_roce_gid *gid)
+bool hermon_eth_mac_is_taken(struct hermon_port *port, u32 function, u64 mac)
 {
-	bool typed = hermon_can(&port->hdev->caps, CAN_ROCE_V2);
-	size_t stride = typed ? sizeof(struct hw_typed_gid) : sizeof(gid->gid);
-	void *gids = port->eth->tables.gids;
-	struct hw_typed_gid entry = {};
-
-	memcpy(entry.words, gid->gid, sizeof(gid->gid));
-	hw_put(&entry, GID_VERSION, gid->v2 ? ROCE_V2 : 0);
-	hw_put(&entry, GID_IS_IPV6, gid->v2 && !gid->ipv4);
-	memcpy(gids + index * stride, &entry, stride);
-	return hermon_port_set(port, typed ? SETTING_TYPED_GIDS : SETTING_GIDS, gids,
-			       PORT_TABLE_ENTRIES * stride);
-}
-
-void hermon_eth_remove_gid(struct hermon_port *port, u32 index)
-{
-	mutex_lock(&port->lock);
-	write_gid(port, index, &(struct hermon_roce_gid){});
-	mutex_unlock(&port->lock);
-}
-
-int hermon_eth_add_gid(struct hermon_port *port, u32 index, const struct hermon_roce_gid *gid)
-{
-	u8 *vlan_index = &port->eth->tables.vlan_of[index];
-	int result;
+	bool taken;
 
 	mutex_lock(&port->lock);
-	*vlan_index = 0;
-	result = gid->vlan < VLAN_N_VID ? enter_vlan(port, gid->vlan) : 0;
-	if (result >= 0) {
-		*vlan_index = result;
-		result = write_gid(port, index, gid);
-	}
+	taken = mac_is_taken(port, function, mac);
 	mutex_unlock(&port->lock);
-	if (result)
-		hermon_eth_remove_gid(port, index);
-	return result;
+	return taken;
 }
 
-u32 hermon_eth_vlan_index(const struct hermon_port *port, u32 gid_index)
+int hermon_eth_claim_mac(struct hermon_port *port, u32 function, u64 mac, u32 spare)
 {
-	return port->eth->tables.vlan_of[gid_index];
+	int index;
+
+	mutex_lock(&port->lock);
+	index = mac_is_taken(port, function, mac) ? -EADDRINUSE :
+						    enter_mac(port, function, mac, spare);
+	mutex_unlock(&port->lock);
+	return index;
+}
+
+int hermon_eth_claim_vlan(struct hermon_port *port, u16 vlan, u32 spare)
+{
+	int index;
+
+	mutex_lock(&port->lock);
+	index = enter_vlan(port, vlan, spare);
+	mutex_unlock(&port->lock);
+	return index;
+}
+
+void hermon_eth_release_vlan(struct hermon_port *port, u32 index)
+{
+	mutex_lock(&port->lock);
+	remove_vlan(port, index);
+	mutex_unlock(&port->lock);
 }

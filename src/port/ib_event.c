@@ -18,6 +18,11 @@ static void announce_port_info(struct hermon_port *port, bool lid, bool prefix, 
 		hermon_port_announce(port, PORT_EVENT_REREGISTER);
 }
 
+static void announce_guids(struct hermon_port *port)
+{
+	hermon_port_announce(port, port->hdev->vfs ? PORT_EVENT_ALIASES : PORT_EVENT_GIDS);
+}
+
 static bool on_change(struct hermon_port *port, const struct hw_eqe *eqe)
 {
 	switch (hw_get(eqe, EQE_SUBTYPE)) {
@@ -28,7 +33,7 @@ static bool on_change(struct hermon_port *port, const struct hw_eqe *eqe)
 			hermon_port_announce(port, PORT_EVENT_MANAGER);
 		return true;
 	case PORT_CHANGE_GUIDS:
-		hermon_port_announce(port, PORT_EVENT_GIDS);
+		announce_guids(port);
 		return true;
 	case PORT_CHANGE_PKEYS:
 		hermon_port_announce(port, PORT_EVENT_PKEYS);
@@ -131,7 +136,7 @@ static void saw_set(struct hermon_port *port, const struct ib_smp *request,
 	if (attribute == IB_SMP_ATTR_PORT_INFO)
 		saw_port_info(port, &asked->port_info, &answered->port_info);
 	else if (attribute == IB_SMP_ATTR_GUID_INFO)
-		hermon_port_announce(port, PORT_EVENT_GIDS);
+		announce_guids(port);
 	else if (attribute == IB_SMP_ATTR_PKEY_TABLE)
 		hermon_port_announce(port, PORT_EVENT_PKEYS);
 }

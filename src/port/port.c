@@ -2,6 +2,7 @@
 /* The ports as a whole: gives each the operations for its type of link, and calls them. */
 
 #include <linux/if_ether.h>
+#include <hermon/hw/qp.h>
 #include "private.h"
 
 /* A path has 7 bits for each index. */
@@ -39,35 +40,45 @@ void hermon_ports_unlisten(struct hermon_dev *hdev, struct notifier_block *liste
 	atomic_notifier_chain_unregister(&hdev->ports->on_change, listener);
 }
 
-static int query(struct hermon_port *port)
+u32 hermon_port_gids(const struct hermon_port *port)
 {
-	struct hw_query_port box;
-	int err;
-
-	err = hermon_command(port->hdev, .op = CMD_QUERY_PORT, .in_mod = port->number,
-			     HERMON_OUT(box));
-	if (err)
-		return err;
-	port->max_mtu = clamp_t(u32, hw_get(&box, PORT_MAX_MTU), IB_MTU_256, IB_MTU_4096);
-	port->gids = 1U << min(hw_get(&box, PORT_LOG_GIDS), MAX_LOG_TABLE);
-	port->pkeys = 1U << min(hw_get(&box, PORT_LOG_PKEYS), MAX_LOG_TABLE);
-	port->macs = 1U << min(hw_get(&box, PORT_LOG_MACS), MAX_LOG_TABLE);
-	port->vlans = 1U << min(hw_get(&box, PORT_LOG_VLANS), MAX_LOG_TABLE);
-	port->max_eth_mtu = clamp_t(u32, hw_get(&box, PORT_ETHERNET_MTU), ETH_DATA_LEN, MAX_ETH_MTU);
-	port->mac = hw_get64(&box, PORT_MAC) & GENMASK_ULL(47, 0);
-	return hermon_port_read_type(port, &box);
+	return port->gids;
 }
 
-int hermon_ports_query(struct hermon_dev *hdev)
+u32 hermon_port_counter_set(const struct hermon_port *port)
+{
+	return port->counter_set;
+}
+
+int hermon_port_read_counter_set(struct hermon_port *port, struct hw_counter_set *counters)
+{
+	if (port->counter_set == PATH_NO_COUNTER_SET)
+		return -EOPNOTSUPP;
+	return hermon_command(port->hdev, .op = CMD_QUERY_IF_STAT, .in_mod = port->counter_set,
+			      HERMON_OUT(*counters));
+}
+
+int hermon_port_query(struct hermon_port *port, struct hw_query_port *box)
+{
+	int err = hermon_command(port->hdev, .op = CMD_QUERY_PORT, .in_mod = port->number,
+				 HERMON_OUT(*box));
+
+	if (err)
+		return err;
+	port->max_mtu = clamp_t(u32, hw_get(box, PORT_MAX_MTU), IB_MTU_256, IB_MTU_4096);
+	port->gids = 1U << min(hw_get(box, PORT_LOG_GIDS), MAX_LOG_TABLE);
+	port->pkeys = 1U << min(hw_get(box, PORT_LOG_PKEYS), MAX_LOG_TABLE);
+	port->macs = 1U << min(hw_get(box, PORT_LOG_MACS), MAX_LOG_TABLE);
+	port->vlans = 1U << min(hw_get(box, PORT_LOG_VLANS), MAX_LOG_TABLE);
+	port->max_eth_mtu = clamp_t(u32, hw_get(box, PORT_ETHERNET_MTU), ETH_DATA_LEN, MAX_ETH_MTU);
+	port->mac = hw_get64(box, PORT_MAC) & GENMASK_ULL(47, 0);
+	return hermon_port_read_type(port, box);
+}
+
+void hermon_ports_choose_ops(struct hermon_dev *hdev, const struct hermon_table_ops *tables)
 {
 	struct hermon_port *port;
-	int err;
 
-	for_each_port(hdev, port) {
-		err = query(port);
-		if (err)
-			return err;
-	}
 	hdev->ethernet = false;
 	/* In case the card had more ports before a reset. */
 	hermon_port(hdev, HERMON_MAX_PORTS)->ops = NULL;
@@ -75,8 +86,29 @@ int hermon_ports_query(struct hermon_dev *hdev)
 		bool ethernet = hermon_port_next_type(port) == HERMON_LINK_ETHERNET;
 
 		port->ops = ethernet ? &hermon_eth_port_ops : &hermon_ib_port_ops;
+		port->tables = tables;
 		hdev->ethernet |= ethernet;
 	}
+}
+
+int hermon_ports_query(struct hermon_dev *hdev)
+{
+	struct hw_query_port box;
+	struct hermon_port *port;
+	int err;
+
+	for_each_port(hdev, port) {
+		err = hermon_port_query(port, &box);
+		if (err)
+			return err;
+	}
+	hermon_ports_choose_ops(hdev, &hermon_own_tables);
+	/* The other GIDs are the virtual functions'. */
+	for_each_port(hdev, port)
+		if (port->ops->type == HERMON_LINK_ETHERNET)
+			port->gids = PORT_TABLE_ENTRIES - hdev->vfs * hermon_eth_function_gids(hdev);
+		else if (hdev->vfs)
+			port->gids = 1;
 	return 0;
 }
 
@@ -105,6 +137,8 @@ static int on_event(struct notifier_block *listener, unsigned long type, void *d
 			port->ops->event(port, NULL);
 		return NOTIFY_OK;
 	}
+	if (type != EVENT_PORT_STATE && type != EVENT_PORT_CHANGE)
+		return NOTIFY_DONE;
 	number = type == EVENT_PORT_STATE ? hw_get(eqe, EQE_STATE_PORT) : hw_get(eqe, EQE_PORT);
 	if (number < 1 || number > hdev->caps.ports)
 		return NOTIFY_BAD;
@@ -125,6 +159,7 @@ int hermon_ports_start(struct hermon_dev *hdev)
 	if (err)
 		return err;
 	for_each_port(hdev, port) {
+		port->counter_set = port->tables->get_counter_set(port, false);
 		err = port->ops->start(port);
 		if (err)
 			goto stop;
@@ -159,7 +194,7 @@ int hermon_ports_open(struct hermon_dev *hdev)
 	int err;
 
 	for_each_port(hdev, port) {
-		err = port->ops->open ? port->ops->open(port) : 0;
+		err = port->ops->open(port);
 		if (err)
 			return err;
 	}
@@ -172,8 +207,7 @@ void hermon_ports_close(struct hermon_dev *hdev)
 	struct hermon_port *port;
 
 	for_each_port(hdev, port)
-		if (port->ops->close)
-			port->ops->close(port);
+		port->ops->close(port);
 }
 
 int hermon_ports_create(struct hermon_dev *hdev)

@@ -8,6 +8,17 @@
 #include <rdma/ib_smi.h>
 #include <hermon/port/eth.h>
 
+/* Who keeps a port's tables and counter sets: we, or the physical function's driver. */
+struct hermon_table_ops {
+	/* These four are called under the port's lock. To add gives the index. */
+	int (*add_mac)(struct hermon_port *port, u64 mac, bool own);
+	void (*remove_mac)(struct hermon_port *port, u32 index);
+	int (*add_vlan)(struct hermon_port *port, u16 vlan);
+	void (*remove_vlan)(struct hermon_port *port, u32 index);
+	/* Returns PATH_NO_COUNTER_SET if there is none. A reset gives it back. */
+	u32 (*get_counter_set)(struct hermon_port *port, bool for_frames);
+};
+
 /* What differs between types of link. */
 struct hermon_port_ops {
 	enum hermon_link_type type;
@@ -16,7 +27,6 @@ struct hermon_port_ops {
 	/* Reads what clients need to know. */
 	int (*start)(struct hermon_port *port);
 	void (*stop)(struct hermon_port *port);
-	/* Missing where a client opens and closes the link. */
 	int (*open)(struct hermon_port *port);
 	void (*close)(struct hermon_port *port);
 	/* With interrupts off. Returns false for an unknown subtype. With no entry, events were lost. */
@@ -35,7 +45,7 @@ struct hermon_rx_state {
 	u32 qpn;
 	DECLARE_HASHTABLE(addresses, 6);
 	enum hermon_rx_mode mode;
-	u64 default_rule;
+	struct hermon_listener listener;
 	/* With A0 steering. */
 	bool groups_changed;
 };
@@ -43,7 +53,12 @@ struct hermon_rx_state {
 /* The copies of an Ethernet port's tables, which the firmware takes only whole. */
 struct hermon_port_tables {
 	__be64 macs[PORT_TABLE_ENTRIES];
+	/* The function of each MAC; and in a virtual function, how often it was added. */
+	u8 mac_owners[PORT_TABLE_ENTRIES], mac_users[PORT_TABLE_ENTRIES];
+	/* The index that a datagram QP names, and that of the interface's address. */
+	u8 first_mac, own_mac;
 	__be32 vlans[PORT_TABLE_ENTRIES];
+	u16 vlan_users[PORT_TABLE_ENTRIES];
 	struct hw_typed_gid gids[PORT_TABLE_ENTRIES];
 	/* For each GID, its VLAN's index or 0. */
 	u8 vlan_of[PORT_TABLE_ENTRIES];
@@ -54,8 +69,11 @@ struct hermon_eth_port {
 	struct hermon_port *port;
 	struct delayed_work link_work;
 	struct hermon_rx_state rx;
+	u32 source_counter_set;
 	/* The port's lock covers the rest. */
 	bool open;
+	/* The link is up, whether or not the client has opened the port. */
+	bool carrier;
 	struct hermon_eth_link link;
 	struct hermon_port_tables tables;
 };
@@ -63,7 +81,9 @@ struct hermon_eth_port {
 struct hermon_port {
 	struct hermon_dev *hdev;
 	const struct hermon_port_ops *ops;
+	const struct hermon_table_ops *tables;
 	u32 number;
+	u32 counter_set;
 	/* From QUERY_PORT. */
 	u8 max_mtu;
 	u16 gids, pkeys;
@@ -121,6 +141,10 @@ static inline int hermon_port_set(struct hermon_port *port, enum hermon_port_set
 			      .in = box, .in_bytes = bytes);
 }
 
+/* port.c */
+int hermon_port_query(struct hermon_port *port, struct hw_query_port *box);
+void hermon_ports_choose_ops(struct hermon_dev *hdev, const struct hermon_table_ops *tables);
+
 /* type.c */
 int hermon_port_read_type(struct hermon_port *port, const struct hw_query_port *box);
 enum hermon_link_type hermon_port_next_type(const struct hermon_port *port);
@@ -131,10 +155,11 @@ void hermon_sensing_resume(struct hermon_port *port);
 extern const struct hermon_port_ops hermon_eth_port_ops;
 
 /* eth_tables.c */
+extern const struct hermon_table_ops hermon_own_tables;
 int hermon_eth_write_macs(struct hermon_port *port);
 int hermon_eth_set_own_mac(struct hermon_port *port, u64 mac);
+/* Returns its index, for hermon_eth_release_mac(). */
 int hermon_eth_add_mac(struct hermon_port *port, u64 mac);
-void hermon_eth_remove_mac(struct hermon_port *port, u64 mac);
 
 /* ib.c */
 extern const struct hermon_port_ops hermon_ib_port_ops;

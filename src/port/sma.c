@@ -3,6 +3,8 @@
 
 #include "private.h"
 
+#define GUID_WAIT_JIFFIES	(5 * HZ)
+#define GUID_POLL_MSECS		100
 #define BROKEN_LSO_REVISION	0xa0
 
 /* A Get. The answer replaces @smp, whose status the caller checks. */
@@ -28,6 +30,21 @@ int hermon_smp_get(struct hermon_port *port, __be16 attribute, u32 modifier,
 	return 0;
 }
 
+/* mlx4 serves a virtual function before mlx4_ib, if it has that module, has made it a GUID. */
+static int read_node_info(struct hermon_port *port, union hw_smp_data *data)
+{
+	unsigned long deadline = jiffies + GUID_WAIT_JIFFIES;
+	int err;
+
+	for (;;) {
+		err = hermon_smp_get(port, IB_SMP_ATTR_NODE_INFO, 0, data);
+		if (err || port->hdev->caps.port_owner || time_after(jiffies, deadline) ||
+		    hw_get64(&data->node_info, NODE_INFO_GUID))
+			return err;
+		msleep(GUID_POLL_MSECS);
+	}
+}
+
 int hermon_node_read(struct hermon_port *port)
 {
 	struct hermon_node *node = &port->hdev->ports->node;
@@ -37,7 +54,7 @@ int hermon_node_read(struct hermon_port *port)
 	err = hermon_smp_get(port, IB_SMP_ATTR_NODE_DESC, 0, &node->description);
 	if (err)
 		return err;
-	err = hermon_smp_get(port, IB_SMP_ATTR_NODE_INFO, 0, &data);
+	err = read_node_info(port, &data);
 	if (err)
 		return err;
 	node->guid = hw_get64(&data.node_info, NODE_INFO_GUID);
@@ -60,8 +77,9 @@ bool hermon_can_segment(const struct hermon_dev *hdev)
 
 void hermon_node_announce_description(struct hermon_dev *hdev, const union hw_smp_data *text)
 {
-	hermon_command(hdev, .op = CMD_SET_NODE, .in_mod = SET_NODE_DESCRIPTION, HERMON_IN(*text),
-		       .expect = { STATUS_BAD_OPCODE });
+	if (hdev->caps.port_owner)
+		hermon_command(hdev, .op = CMD_SET_NODE, .in_mod = SET_NODE_DESCRIPTION,
+			       HERMON_IN(*text), .expect = { STATUS_BAD_OPCODE });
 }
 
 /* The RDMA core reads a table one entry at a time. */
@@ -83,11 +101,6 @@ static int read_cached(struct hermon_port *port, struct hermon_smp_cache *cache,
 	cache->generation = generation;
 	cache->modifier = modifier;
 	return 0;
-}
-
-u32 hermon_port_gids(const struct hermon_port *port)
-{
-	return port->gids;
 }
 
 int hermon_port_read_gid(struct hermon_port *port, u32 index, __be64 *prefix, __be64 *guid)

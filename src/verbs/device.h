@@ -10,6 +10,7 @@
 #include <hermon/hw/wqe.h>
 #include <hermon/obj/qp.h>
 #include <hermon/port/eth.h>
+#include <hermon/sriov.h>
 #include <hermon/verbs.h>
 
 #define HERMON_MAX_COUNTERS	(32 + HERMON_MAX_EVENT_COUNTERS)
@@ -34,10 +35,14 @@ struct hermon_ib_port {
 	struct mutex agents_lock;	/* covers the next */
 	/* For sending the firmware's traps, by QP number. */
 	struct ib_mad_agent *agents[2];
+	/* For the MADs of virtual functions. */
+	struct hermon_wire wire;
+	struct ib_mad_agent *relay;
 	/* For check_cache(): the last state event, and when a table was last read. */
 	bool active;
 	unsigned long table_read_at;
 	struct delayed_work check_work;
+	unsigned long held_events;
 };
 
 struct hermon_ah;
@@ -83,6 +88,8 @@ struct hermon_ib {
 
 	struct hermon_ib_port ports[HERMON_MAX_PORTS];
 	struct notifier_block port_listener;
+	spinlock_t events_lock;	/* covers the next, and each port's held events */
+	bool passes_events;
 	/* The task that last made a port's IPoIB interface. Only compared. */
 	const struct task_struct *ipoib_task;
 	struct mutex users_lock;	/* covers the next two */
@@ -210,7 +217,7 @@ extern const struct ib_device_ops hermon_query_ops, hermon_port_verbs, hermon_uc
 	hermon_pd_ops, hermon_xrcd_ops, hermon_ah_ops, hermon_mr_ops, hermon_fast_mr_ops,
 	hermon_mw_ops, hermon_cq_ops, hermon_srq_ops, hermon_qp_ops, hermon_mcast_ops,
 	hermon_stats_ops, hermon_detail_ops, hermon_roce_ops, hermon_wq_ops, hermon_rss_ops,
-	hermon_flow_ops;
+	hermon_flow_ops, hermon_vf_ops;
 
 /* device/query.c */
 bool hermon_offers_fast_register(const struct hermon_ib *ib);
@@ -242,11 +249,14 @@ void hermon_decode_grh(const struct hw_address *address, struct rdma_ah_attr *at
 /* Whether any port has RDMA. */
 bool hermon_links_exist(struct hermon_dev *hdev);
 void hermon_links_init(struct hermon_ib *ib);
+/* Events wait from the first call to the second. */
+void hermon_link_events_hold(struct hermon_ib *ib);
 void hermon_link_events_start(struct hermon_ib *ib);
 void hermon_link_events_stop(struct hermon_ib *ib);
 
 /* port/link_*.c */
-extern const struct hermon_link hermon_link_ib, hermon_link_roce, hermon_link_none;
+extern const struct hermon_link hermon_link_ib, hermon_link_virtual_ib, hermon_link_roce,
+	hermon_link_none;
 struct net_device *hermon_ipoib_interface(struct hermon_ib_port *port);
 int hermon_ipoib_number(struct hermon_ib *ib, const struct ib_qp *ibqp, u32 *number);
 void hermon_ipoib_await_connections(const struct ib_qp *ibqp);
@@ -254,6 +264,14 @@ void hermon_ipoib_await_connections(const struct ib_qp *ibqp);
 /* port/mad.c */
 int hermon_process_mad(struct hermon_ib_port *port, int flags, const struct ib_wc *wc,
 		       const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out);
+
+/* port/counters.c: for a port without a management agent of its own. */
+int hermon_answer_counters(struct hermon_ib_port *port, int flags, const struct ib_wc *wc,
+			   const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out);
+void hermon_count_qp(struct hermon_ib_port *port, struct hermon_qp_transition *transition);
+
+/* port/vf.c */
+extern struct ib_client hermon_relay_client;
 
 /* port/trap.c */
 extern struct ib_client hermon_trap_client;

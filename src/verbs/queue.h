@@ -69,6 +69,8 @@ struct hermon_flush_entry {
 /* A datagram QP's type on a RoCE port, so that InfiniBand's paths need not ask. */
 #define QPT_ROCE_UD	IB_QPT_RESERVED1
 #define QPT_ROCE_GSI	IB_QPT_RESERVED2
+/* A virtual function's QP1. */
+#define QPT_PROXY	IB_QPT_RESERVED3
 
 /* What posting and polling need. A process's QPs carry none of it. */
 struct hermon_kernel_qp {
@@ -85,6 +87,8 @@ struct hermon_kernel_qp {
 	u16 pkey_index;
 	/* QP1 sends RoCE v2 through this, as a QP's context decides how its ICRC is made. */
 	struct hermon_ib_qp *twin;
+	/* Of a proxy: for each receive WQE, what the tunnel says about its MAD. */
+	struct hermon_buf *arrivals;
 	/* Events that wait for the consumer's handler, a bit for each type. */
 	atomic_t events;
 	struct work_struct event_work;
@@ -125,7 +129,7 @@ struct hermon_ib_qp {
 	u8 alternate;	/* enum hermon_alternate */
 	u8 port, sl;
 	u8 access;
-	bool is_twin:1, signal_all:1, responds:1;
+	bool is_twin:1, is_proxy:1, signal_all:1, responds:1;
 	/* The adapter may write small messages into the receive ring. */
 	bool inline_scatter:1;
 	/* It has been through RTR, before which the adapter knows no port. */
@@ -242,6 +246,12 @@ int hermon_post_special(struct hermon_kernel_qp *kqp, const struct ib_send_wr *w
 			const struct ib_send_wr **bad);
 int hermon_post_roce_special(struct hermon_kernel_qp *kqp, const struct ib_send_wr *wr,
 			     const struct ib_send_wr **bad);
+int hermon_proxy_init(struct hermon_ib_qp *qp);
+void hermon_proxy_free(struct hermon_ib_qp *qp);
+void hermon_proxy_prepare(struct hermon_ib_qp *qp, struct hermon_qp_transition *transition);
+void hermon_proxy_describe(struct hermon_kernel_qp *kqp, struct ib_wc *wc);
+int hermon_post_proxy(struct hermon_kernel_qp *kqp, const struct ib_send_wr *wr,
+		      const struct ib_send_wr **bad);
 int hermon_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		     const struct ib_recv_wr **bad);
 int hermon_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,

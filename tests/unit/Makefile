@@ -10,7 +10,7 @@ TESTS := $(patsubst %.c, $(O)/%, $(wildcard test_*.c))
 
 # kernel.h stands in for all of these, so they only have to exist.
 EMPTY := $(addprefix $(O)/empty/, asm/byteorder.h \
-	$(addprefix linux/, align.h bits.h build_bug.h log2.h minmax.h types.h))
+	$(addprefix linux/, align.h bits.h build_bug.h log2.h math.h minmax.h types.h))
 
 CFLAGS := -O1 -g -Wall -Werror -fno-strict-aliasing -fsanitize=address,undefined \
 	-fno-sanitize-recover=all -include kernel.h -I$(O)/empty -I$(TOP)/include -I$(TOP)/src

@@ -20,7 +20,9 @@ typedef uint64_t u64, __be64;
 #define ARRAY_SIZE(a)		(sizeof(a) / sizeof(*(a)))
 #define BIT(n)			(1UL << (n))
 #define GENMASK(high, low)	((~0UL >> (63 - (high))) & (~0UL << (low)))
+#define GENMASK_ULL		GENMASK
 #define ALIGN(x, to)		(((x) + (to) - 1) / (to) * (to))
+#define DIV_ROUND_UP(x, by)	(((x) + (by) - 1) / (by))
 #define min(a, b)		((a) < (b) ? (a) : (b))
 #define max(a, b)		((a) > (b) ? (a) : (b))
 #define min3(a, b, c)		min(min(a, b), c)

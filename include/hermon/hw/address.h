@@ -10,6 +10,7 @@ struct hw_address {
 	HW_FIELD(ADDRESS_PATH_BITS, 0x04, 22, 16);
 	HW_FIELD(ADDRESS_MAC_INDEX, 0x04, 22, 16);	/* on Ethernet */
 	HW_FIELD(ADDRESS_LID, 0x04, 15, 0);
+	HW_BIT(ADDRESS_FORCE_GID, 0x08, 23);	/* in the path of a UD QP */
 	HW_FIELD(ADDRESS_GID_INDEX, 0x08, 22, 16);
 	HW_FIELD(ADDRESS_RATE, 0x08, 11, 8);
 	HW_FIELD(ADDRESS_HOP_LIMIT, 0x08, 7, 0);
@@ -23,6 +24,7 @@ struct hw_address {
 #define ADDRESS_RATE_OFFSET	5
 
 struct hw_av {
+	HW_BIT(AV_FORCE_LOOPBACK, 0x00, 31);
 	HW_BIT(AV_TAGGED, 0x00, 29);
 	HW_FIELD(AV_PORT, 0x00, 25, 24);
 	HW_FIELD(AV_PD, 0x00, 23, 0);

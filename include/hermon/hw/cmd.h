@@ -19,7 +19,9 @@ enum hermon_opcode {
 	CMD_QUERY_HCA		= 0x00b,
 	CMD_SET_PORT		= 0x00c,
 	CMD_SW2HW_MPT		= 0x00d,
+	CMD_QUERY_MPT		= 0x00e,
 	CMD_HW2SW_MPT		= 0x00f,
+	CMD_WRITE_MTT		= 0x011,
 	CMD_MAP_EQ		= 0x012,
 	CMD_SW2HW_EQ		= 0x013,
 	CMD_HW2SW_EQ		= 0x014,
@@ -43,6 +45,8 @@ enum hermon_opcode {
 	CMD_MGID_HASH		= 0x027,
 	CMD_MODIFY_CQ		= 0x02c,
 	CMD_INIT2INIT_QP	= 0x02d,
+	CMD_ACCESS_MEM		= 0x02e,
+	CMD_SYNC_TPT		= 0x02f,
 	CMD_DIAG_RPRT		= 0x030,
 	CMD_NOP			= 0x031,
 	CMD_MOD_STAT_CFG	= 0x034,
@@ -61,8 +65,12 @@ enum hermon_opcode {
 	CMD_HW_HEALTH_CHECK	= 0x050,
 	CMD_QUERY_IF_STAT	= 0x054,
 	CMD_QUERY_FUNC		= 0x056,
+	CMD_ARM_COMM_CHANNEL	= 0x057,
+	CMD_GEN_EQE		= 0x058,
 	CMD_GET_OP_REQ		= 0x059,
 	CMD_SET_NODE		= 0x05a,
+	CMD_INFORM_FLR_DONE	= 0x05b,
+	CMD_UPDATE_QP		= 0x061,
 	CMD_ATTACH_RULE		= 0x065,
 	CMD_DETACH_RULE		= 0x066,
 	CMD_MAD_DEMUX		= 0x203,
@@ -74,6 +82,13 @@ enum hermon_opcode {
 	CMD_SET_ICM_SIZE	= 0xffd,
 	CMD_UNMAP_FA		= 0xffe,
 	CMD_MAP_FA		= 0xfff,
+
+	/* These are for the physical function's driver, and never reach the firmware. */
+	CMD_ALLOC_RES		= 0xf00,
+	CMD_FREE_RES		= 0xf01,
+	CMD_PROMISC		= 0xf08,
+	CMD_QUERY_FUNC_CAP	= 0xf0a,
+	CMD_QP_ATTACH		= 0xf0b,
 };
 
 enum hermon_status {
@@ -117,6 +132,8 @@ enum hermon_status {
 /* Input modifiers. */
 #define NOP_AT_ONCE		0x1f
 #define MAP_EQ_UNMAP		BIT(31)
+#define MAP_EQ_NUMBER		GENMASK(9, 0)
+#define IF_STAT_CLEAR		BIT(31)
 #define RTS2SQD_WANT_EVENT	BIT(31)
 #define MAD_IFC_SOURCE_LID	GENMASK(31, 16)
 #define MAD_DEMUX_SUBNET_CLASS	1

@@ -44,6 +44,9 @@ struct hw_eqe {
 	HW_BIT(EQE_CHANGED_SM_LID, 0x0c, 0);
 	HW_BIT(EQE_CHANGED_SM_SL, 0x0c, 4);
 	HW_WORD(EQE_SL_TO_VL, 0x08);
+	HW_WORD(EQE_FUNCTION, 0x04);
+	/* Four words, with a bit for each function. */
+	HW_WORD(EQE_REQUESTS, 0x08);
 
 	HW_BYTES(0x1c);
 	u8 reserved[3];

@@ -49,6 +49,8 @@
 /* For a count or a timer: a value that is too large becomes the largest, not a small one. */
 #define hw_put_capped(layout, field, value) \
 	hw_store_capped(layout, hw_position(layout, field, 4), value)
+/* Names a field in a table, for hw_load() and hw_store(). */
+#define HW_OF(type, field)		hw_position((struct type *)NULL, field, 4)
 /* The address of a byte string. */
 #define hw_bytes(layout, field)		((void *)(layout) + hw_offset(hw_position(layout, field, 4)))
 

@@ -35,6 +35,9 @@ struct hw_mpt {
 #define MPT_STATUS_FREE		0x3
 #define MPT_STATUS_SOFTWARE	0xf
 
+/* The firmware puts the function above these bits of a PD. */
+#define PD_BITS			17U
+
 /* A key is an index above a tag. Inside the entry, the tag comes first. */
 #define KEY_TAG_BITS		8
 

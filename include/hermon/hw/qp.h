@@ -6,7 +6,15 @@
 #include <hermon/hw/address.h>
 
 struct hw_qp_path {
+	HW_BIT(PATH_FORCE_LOOPBACK, 0x00, 31);
 	HW_BIT(PATH_TAGGED, 0x00, 30);
+	HW_BIT(PATH_HIDE_TAG, 0x00, 26);
+	/* Drop looped-back multicast from the same source, which is told by its counter set. */
+	HW_BIT(PATH_DROP_OWN_MULTICAST, 0x00, 25);
+	HW_BIT(PATH_SOURCE_BY_COUNTER, 0x00, 23);
+	HW_FIELD(PATH_BLOCK_SENDING, 0x00, 22, 20);
+	HW_FIELD(PATH_BLOCK_RECEIVING, 0x00, 18, 16);
+	HW_BIT(PATH_SKIP_PKEY_CHECK, 0x00, 14);
 	HW_FIELD(PATH_PKEY_INDEX, 0x00, 6, 0);
 	HW_FIELD(PATH_COUNTER_SET, 0x04, 31, 24);
 	HW_FIELD(PATH_ACK_TIMEOUT, 0x08, 31, 27);
@@ -20,7 +28,9 @@ struct hw_qp_path {
 	HW_FIELD(PATH_VLAN_INDEX, 0x20, 23, 16);
 	HW_BIT(PATH_KEEP_SOURCE_MAC, 0x20, 15);
 	HW_BIT(PATH_FORCE_PRIORITY, 0x20, 14);
+	HW_BIT(PATH_FORCE_MAC, 0x20, 13);
 	HW_BIT(PATH_FORCE_VLAN, 0x20, 11);
+	HW_BIT(PATH_FORCE_RECEIVE_VLAN, 0x20, 0);
 	struct hw_address address;
 
 	HW_BYTES(0x04);
@@ -38,6 +48,7 @@ struct hw_qpc {
 	HW_FIELD(QPC_LOG_MESSAGE_BYTES, 0x08, 28, 24);
 	HW_FIELD(QPC_LOG_RECV_WQES, 0x08, 22, 19);
 	HW_FIELD(QPC_LOG_RECV_SEGMENTS, 0x08, 18, 16);
+	HW_BIT(QPC_NO_PREFETCH, 0x08, 15);
 	HW_FIELD(QPC_LOG_SEND_WQES, 0x08, 14, 11);
 	HW_FIELD(QPC_LOG_SEND_SEGMENTS, 0x08, 10, 8);
 	HW_FIELD(QPC_ROCE_VERSION, 0x08, 7, 6);
@@ -98,6 +109,27 @@ struct hw_qp_mailbox {
 
 static_assert(sizeof(struct hw_qp_mailbox) == 0x100);
 
+/* UPDATE_QP changes those fields of a running QP that its masks name. */
+struct hw_qp_update {
+	HW_BIT(UPDATE_STRIPPING, 0x00, 1);
+	HW_WORD(UPDATE_PATH, 0x08);
+	HW_BYTES(0x20);
+	struct hw_qpc context;
+};
+
+/* The tag and its forcing, the VLAN index, the priority and the schedule queue. */
+#define UPDATE_PATH_VLAN	(GENMASK(6, 3) | GENMASK(14, 13) | BIT(16))
+#define UPDATE_PATH_BLOCKING	GENMASK(12, 7)
+
+/* The kinds of frame that a path can block. */
+#define FRAMES_TAGGED		BIT(2)
+#define FRAMES_PRIORITY_TAGGED	BIT(1)
+#define FRAMES_UNTAGGED		BIT(0)
+#define FRAMES_ALL		GENMASK(2, 0)
+
+#define QPN_MASK		GENMASK(23, 0)
+/* The provider takes this bit of a QP number in a CQE to mean an XRC receive. */
+#define QPN_XRC_TARGET		BIT(23)
 #define PATH_NO_COUNTER_SET	0xff
 #define SCHEDULE_DATA		0x83
 #define SCHEDULE_QP0		0x3f
@@ -162,6 +194,7 @@ enum {
 #define TAKE_ACK_TIMEOUT	BIT(14)
 #define TAKE_SCHEDULE		BIT(16)
 #define TAKE_COUNTER_SET	BIT(20)
+#define TAKE_STRIPPING		BIT(21)
 
 #define QP_DB_BYTES		4
 

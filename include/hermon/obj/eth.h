@@ -28,8 +28,5 @@ static inline bool hermon_offloads_vxlan(const struct hermon_dev *hdev)
 void hermon_eth_context(struct hw_qpc *context, u32 port);
 void hermon_eth_receive_context(struct hermon_dev *hdev, struct hw_qpc *context, bool strip_tags);
 void hermon_rss_context(struct hw_qpc *context, const struct hermon_rss *rss);
-/* From RESET to RTR or RTS, with one context for each step. A failure leaves it in RESET. */
-int hermon_eth_qp_start(struct hermon_dev *hdev, struct hermon_qp *qp,
-			struct hermon_qp_transition *transition, enum hermon_qp_state last);
 
 #endif

@@ -24,6 +24,7 @@ enum hermon_send_layout {
 	LAYOUT_UD,
 	LAYOUT_UD_LSO,
 	LAYOUT_MLX,
+	LAYOUT_PROXY,
 };
 
 /* Slots that stay unused, because the adapter reads ahead into them. */

@@ -16,6 +16,13 @@ struct hermon_span {
 	u64 start, length;
 };
 
+/* A PD of a client's own, and in it a local key for all of bus space. */
+struct hermon_domain {
+	u32 pd, key;
+};
+
+int hermon_domain_create(struct hermon_dev *hdev, struct hermon_domain *domain);
+void hermon_domain_destroy(struct hermon_dev *hdev, struct hermon_domain *domain);
 int hermon_key_alloc(struct hermon_dev *hdev, struct hermon_account *account, u32 *key);
 void hermon_key_free(struct hermon_dev *hdev, struct hermon_account *account, u32 key);
 int hermon_key_enable_region(struct hermon_dev *hdev, u32 key, u32 pd, struct hermon_rights rights,

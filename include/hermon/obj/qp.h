@@ -29,6 +29,9 @@ int hermon_qp_alloc_number(struct hermon_dev *hdev, struct hermon_qp *qp,
 /* Also for a number from hermon_fixed_qpn_get(). */
 void hermon_qp_free_number(struct hermon_dev *hdev, struct hermon_qp *qp,
 			   struct hermon_account *account);
+/* For a virtual function: the number of its QP1 on a port. */
+int hermon_qp_claim_proxy(struct hermon_dev *hdev, struct hermon_qp *qp, u32 port);
+void hermon_qp_release_proxy(struct hermon_dev *hdev, struct hermon_qp *qp);
 int hermon_qp_publish(struct hermon_dev *hdev, struct hermon_qp *qp);
 void hermon_qp_withdraw(struct hermon_dev *hdev, struct hermon_qp *qp);
 
@@ -45,6 +48,9 @@ int hermon_qp_modify(struct hermon_dev *hdev, struct hermon_qp *qp,
 		     struct hermon_qp_transition *transition);
 /* Not from RESET, which the firmware refuses. On return all DMA for the QP has stopped. */
 void hermon_qp_reset(struct hermon_dev *hdev, struct hermon_qp *qp);
+/* From RESET to RTR or RTS, with one context for each step. A failure leaves it in RESET. */
+int hermon_qp_start(struct hermon_dev *hdev, struct hermon_qp *qp,
+		    struct hermon_qp_transition *transition, enum hermon_qp_state last);
 int hermon_qp_query(struct hermon_dev *hdev, struct hermon_qp *qp, struct hw_qp_mailbox *box);
 /* The types of event that the QP's context shows to have happened, a bit for each. */
 int hermon_qp_past_events(struct hermon_dev *hdev, struct hermon_qp *qp, u32 *types);

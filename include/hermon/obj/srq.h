@@ -3,6 +3,7 @@
 #ifndef HERMON_OBJ_SRQ_H
 #define HERMON_OBJ_SRQ_H
 
+#include <hermon/hw/srq.h>
 #include <hermon/obj/cq.h>
 #include <hermon/obj/geometry.h>
 
@@ -31,6 +32,8 @@ void hermon_srq_free(struct hermon_dev *hdev, struct hermon_srq *srq,
 /* Events may come before this returns. */
 int hermon_srq_enable(struct hermon_dev *hdev, struct hermon_srq *srq,
 		      const struct hermon_srq_attr *attr);
+/* The command alone, for an SRQ of @function's. Unless it is for XRC, it has no domain or CQ yet. */
+int hermon_srq_sw2hw(struct hermon_dev *hdev, struct hw_srqc *context, bool xrc, u32 function);
 void hermon_srq_disable(struct hermon_dev *hdev, struct hermon_srq *srq);
 /* Asks for one event when fewer than @limit WQEs are left; 0 disarms. */
 int hermon_srq_arm(struct hermon_dev *hdev, struct hermon_srq *srq, u32 limit);

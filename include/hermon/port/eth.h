@@ -9,7 +9,9 @@
 
 #include <linux/if_ether.h>
 #include <linux/if_vlan.h>
+#include <linux/in6.h>
 #include <hermon/hw/eth.h>
+#include <hermon/obj/mcg.h>
 #include <hermon/port.h>
 
 /* What a frame may have besides its MTU: a header, two tags and the FCS. */
@@ -40,13 +42,6 @@ struct hermon_link_modes {
 	bool autoneg, may_skip_autoneg;
 };
 
-/* What is received besides the listed addresses. */
-enum hermon_rx_mode {
-	RX_LISTED,
-	RX_ALL_MULTICAST,
-	RX_ALL,
-};
-
 struct hermon_rx_filter {
 	u32 qpn;
 	u64 own;
@@ -63,15 +58,18 @@ int hermon_eth_configure(struct hermon_port *port, const struct hermon_eth_setti
 /* Listeners hear PORT_EVENT_ACTIVE when the link has trained, and PORT_EVENT_DOWN. */
 int hermon_eth_open(struct hermon_port *port);
 void hermon_eth_close(struct hermon_port *port);
+/* Of an open port: takes the link down and up again. */
+int hermon_eth_retrain(struct hermon_port *port);
 /* As of the last event. It runs no command. */
 struct hermon_eth_link hermon_eth_link(struct hermon_port *port);
+/* With virtual functions the link is up even if the port is not open. In any context. */
+bool hermon_eth_has_carrier(const struct hermon_port *port);
 /* For both ports; 0 for none. */
 int hermon_eth_set_vxlan_port(struct hermon_dev *hdev, u16 udp_port);
 int hermon_eth_read_stats(struct hermon_port *port, struct hw_eth_stats *stats, bool clear);
 int hermon_eth_read_pause_stats(struct hermon_port *port, struct hw_pause_stats *stats, bool clear);
-/* The counter set for the port's RDMA QPs, or PATH_NO_COUNTER_SET. */
-u32 hermon_eth_counter_set(const struct hermon_port *port);
-int hermon_eth_read_counter_set(struct hermon_port *port, struct hw_counter_set *counters);
+/* The counter set that tells the network device's own multicast, or PATH_NO_COUNTER_SET. */
+u32 hermon_eth_source_counter_set(const struct hermon_port *port);
 
 /* eth_steering.c: the caller serialises these. */
 
@@ -86,10 +84,10 @@ int hermon_eth_read_counter_set(struct hermon_port *port, struct hw_counter_set 
  */
 int hermon_eth_filter(struct hermon_port *port, const struct hermon_rx_filter *filter);
 void hermon_eth_unfilter(struct hermon_port *port);
-/* Tagged frames pass only with a VLAN of this bitmap; with NULL, all do. */
+/* Tagged frames pass only with a VLAN of this bitmap; with NULL, or on a shared port, all do. */
 int hermon_eth_filter_vlans(struct hermon_port *port, const unsigned long *vlans);
 
-/* eth_tables.c */
+/* eth_tables.c and eth_gids.c */
 
 /* What a RoCE packet's source is made of. */
 struct hermon_roce_gid {
@@ -106,6 +104,33 @@ void hermon_eth_remove_gid(struct hermon_port *port, u32 index);
 u32 hermon_eth_vlan_index(const struct hermon_port *port, u32 gid_index);
 /* In any context. For an address that is not in the table, the index of the port's own. */
 u32 hermon_eth_mac_index(const struct hermon_port *port, u64 mac);
+
+/* The rest of those files is for the virtual functions' entries. */
+
+/**
+ * hermon_eth_claim_mac() - enter a virtual function's address in the port's table
+ * @port: the port
+ * @function: whose it is
+ * @mac: the address
+ * @spare: so many entries must stay free
+ *
+ * Return: its index; -EADDRINUSE if another function has it; -ENOSPC; or the command's error.
+ */
+int hermon_eth_claim_mac(struct hermon_port *port, u32 function, u64 mac, u32 spare);
+void hermon_eth_release_mac(struct hermon_port *port, u32 index);
+/* Whether any other function than @function has the address. */
+bool hermon_eth_mac_is_taken(struct hermon_port *port, u32 function, u64 mac);
+/* Likewise, but any number of functions may have a VLAN. */
+int hermon_eth_claim_vlan(struct hermon_port *port, u16 vlan, u32 spare);
+void hermon_eth_release_vlan(struct hermon_port *port, u32 index);
+/* Each virtual function has so many GIDs, after those of the physical function. */
+u32 hermon_eth_function_gids(const struct hermon_dev *hdev);
+u32 hermon_eth_first_gid(const struct hermon_port *port, u32 function);
+/* Replaces all of a function's; with NULL, clears them. -EADDRINUSE if another has one of them. */
+int hermon_eth_set_gids(struct hermon_port *port, u32 function, const struct in6_addr *gids);
+struct in6_addr hermon_eth_gid(struct hermon_port *port, u32 index);
+/* The function that has a GID, or 0. */
+u32 hermon_eth_gid_owner(struct hermon_port *port, const struct in6_addr *gid);
 
 /* eth_cable.c */
 

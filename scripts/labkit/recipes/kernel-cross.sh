@@ -38,7 +38,9 @@ tar -xf package/usr/src/linux-source-6.12.tar.xz --no-same-owner --strip-compone
 rm -r package
 
 prepare arm64 arm64 ARM64_64K_PAGES SUSPEND
-prepare ppc64 powerpc PPC64 PPC_BOOK3S_64 PPC_POWERNV PPC_RADIX_MMU CPU_BIG_ENDIAN PPC_64K_PAGES
+# One with SR-IOV and one without.
+prepare ppc64 powerpc PPC64 PPC_BOOK3S_64 PPC_POWERNV PPC_RADIX_MMU CPU_BIG_ENDIAN PPC_64K_PAGES \
+	PCI_IOV
 
 # tests/unit runs the driver's allocator on the kernel's own tree code.
 mkdir -p rbtree/linux

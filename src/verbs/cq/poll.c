@@ -56,9 +56,13 @@ static void describe_roce_source(const struct hw_cqe *cqe, struct ib_wc *wc)
 }
 
 /* For QP0, QP1 and RoCE. */
-static noinline void describe_further(enum ib_qp_type type, const struct hw_cqe *cqe,
+static noinline void describe_further(struct hermon_kernel_qp *kqp, const struct hw_cqe *cqe,
 				      struct ib_wc *wc)
 {
+	enum ib_qp_type type = kqp->type;
+
+	if (type == QPT_PROXY)
+		hermon_proxy_describe(kqp, wc);
 	if (type == IB_QPT_GSI || type == QPT_ROCE_GSI) {
 		/* The index takes the place of immediate data. */
 		wc->pkey_index = FIELD_GET(CQE_PKEY_INDEX, be32_to_cpu(cqe->immediate));
@@ -82,7 +86,7 @@ static __always_inline void describe_datagram(struct hermon_kernel_qp *kqp,
 	if (source & CQE_HAS_GRH)
 		wc->wc_flags |= IB_WC_GRH;
 	if (unlikely(kqp->type != IB_QPT_UD))
-		describe_further(kqp->type, cqe, wc);
+		describe_further(kqp, cqe, wc);
 	else if (checksum_is_good(cqe))
 		wc->wc_flags |= IB_WC_IP_CSUM_OK;
 }

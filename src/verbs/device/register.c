@@ -38,6 +38,8 @@ static void choose_verbs(struct hermon_ib *ib)
 	}
 	if (hermon_offers_flows(ib))
 		ib_set_device_ops(ibdev, &hermon_flow_ops);
+	if (ib->hdev->vfs)
+		ib_set_device_ops(ibdev, &hermon_vf_ops);
 
 	/* The later version keeps out libraries that know only 32-byte CQEs. */
 	ibdev->ops.uverbs_abi_ver = hermon_can(ib->caps, CAN_CQE_64) ?
@@ -89,6 +91,7 @@ static int start_named(struct hermon_dev *hdev, const char *name, struct net *ne
 	}
 	write_pnet(&ib->ibdev.coredev.rdma_net, net);
 	hermon_flush_start(ib);
+	hermon_link_events_hold(ib);
 	err = ib_register_device(&ib->ibdev, name, ib->hdev->dev);
 	if (err)
 		goto stop_flush;
@@ -99,6 +102,7 @@ static int start_named(struct hermon_dev *hdev, const char *name, struct net *ne
 	return 0;
 
 stop_flush:
+	hermon_link_events_stop(ib);
 	hermon_flush_stop(ib);
 free:
 	free_device(ib);
@@ -211,12 +215,20 @@ int hermon_verbs_init(void)
 		return -ENOMEM;
 	err = ib_register_client(&hermon_trap_client);
 	if (err)
-		destroy_workqueue(hermon_verbs_wq);
+		goto destroy_workqueue;
+	err = ib_register_client(&hermon_relay_client);
+	if (!err)
+		return 0;
+
+	ib_unregister_client(&hermon_trap_client);
+destroy_workqueue:
+	destroy_workqueue(hermon_verbs_wq);
 	return err;
 }
 
 void hermon_verbs_exit(void)
 {
+	ib_unregister_client(&hermon_relay_client);
 	ib_unregister_client(&hermon_trap_client);
 	destroy_workqueue(hermon_verbs_wq);
 }

@@ -35,6 +35,8 @@ static_assert(ARRAY_SIZE(diagnostics) + HERMON_MAX_EVENT_COUNTERS <= HERMON_MAX_
 
 static bool is_counted(struct hermon_ib *ib, u32 port, unsigned int i)
 {
+	if (!ib->caps->port_owner)
+		return false;
 	if (i >= PORT_DIAGNOSTICS)
 		return !port;
 	return hermon_can(ib->caps, CAN_PORT_DIAGNOSTICS) || (!port && i < FIRST_NEWER);

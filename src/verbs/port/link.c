@@ -79,7 +79,7 @@ static const struct hermon_link *link_of(struct hermon_dev *hdev, u32 number)
 	enum hermon_link_type type = hermon_port_link_type(hermon_port(hdev, number));
 
 	if (type == HERMON_LINK_IB)
-		return &hermon_link_ib;
+		return hdev->caps.port_owner ? &hermon_link_ib : &hermon_link_virtual_ib;
 	if (type == HERMON_LINK_ETHERNET && hermon_can(&hdev->caps, CAN_ROCE) &&
 	    IS_ENABLED(CONFIG_PAGE_POOL))
 		return &hermon_link_roce;
@@ -109,35 +109,69 @@ void hermon_links_init(struct hermon_ib *ib)
 	}
 }
 
+static const enum ib_event_type event_types[] = {
+	[PORT_EVENT_ACTIVE]	= IB_EVENT_PORT_ACTIVE,
+	[PORT_EVENT_DOWN]	= IB_EVENT_PORT_ERR,
+	[PORT_EVENT_LID]	= IB_EVENT_LID_CHANGE,
+	[PORT_EVENT_GIDS]	= IB_EVENT_GID_CHANGE,
+	[PORT_EVENT_PKEYS]	= IB_EVENT_PKEY_CHANGE,
+	[PORT_EVENT_REREGISTER]	= IB_EVENT_CLIENT_REREGISTER,
+	[PORT_EVENT_MANAGER]	= IB_EVENT_SM_CHANGE,
+};
+
+static void dispatch(struct hermon_ib_port *port, enum hermon_port_event type)
+{
+	struct ib_event event = {
+		.device = &port->ib->ibdev, .element.port_num = port->number,
+		.event = event_types[type],
+	};
+
+	ib_dispatch_event(&event);
+	mod_delayed_work(system_long_wq, &port->check_work, QUIET_JIFFIES);
+}
+
 static int on_event(struct notifier_block *listener, unsigned long type, void *hw)
 {
-	static const enum ib_event_type types[] = {
-		[PORT_EVENT_ACTIVE]	= IB_EVENT_PORT_ACTIVE,
-		[PORT_EVENT_DOWN]	= IB_EVENT_PORT_ERR,
-		[PORT_EVENT_LID]	= IB_EVENT_LID_CHANGE,
-		[PORT_EVENT_GIDS]	= IB_EVENT_GID_CHANGE,
-		[PORT_EVENT_PKEYS]	= IB_EVENT_PKEY_CHANGE,
-		[PORT_EVENT_REREGISTER]	= IB_EVENT_CLIENT_REREGISTER,
-		[PORT_EVENT_MANAGER]	= IB_EVENT_SM_CHANGE,
-	};
 	struct hermon_ib *ib = container_of(listener, struct hermon_ib, port_listener);
 	struct hermon_ib_port *port = hermon_ib_port(ib, hermon_port_number(hw));
-	struct ib_event event = { .device = &ib->ibdev, .element.port_num = port->number };
+	unsigned long flags;
 
-	if (type >= ARRAY_SIZE(types) || !hermon_may_name_port(ib, port->number))
+	if (type >= ARRAY_SIZE(event_types) || !hermon_may_name_port(ib, port->number))
 		return NOTIFY_DONE;
-	event.event = types[type];
-	ib_dispatch_event(&event);
+	spin_lock_irqsave(&ib->events_lock, flags);
 	if (type == PORT_EVENT_ACTIVE || type == PORT_EVENT_DOWN)
 		WRITE_ONCE(port->active, type == PORT_EVENT_ACTIVE);
-	mod_delayed_work(system_long_wq, &port->check_work, QUIET_JIFFIES);
+	if (ib->passes_events)
+		dispatch(port, type);
+	else
+		__set_bit(type, &port->held_events);
+	spin_unlock_irqrestore(&ib->events_lock, flags);
 	return NOTIFY_OK;
+}
+
+/* A virtual function's port may change while consumers take their first look at it. */
+void hermon_link_events_hold(struct hermon_ib *ib)
+{
+	spin_lock_init(&ib->events_lock);
+	ib->port_listener.notifier_call = on_event;
+	hermon_ports_listen(ib->hdev, &ib->port_listener);
 }
 
 void hermon_link_events_start(struct hermon_ib *ib)
 {
-	ib->port_listener.notifier_call = on_event;
-	hermon_ports_listen(ib->hdev, &ib->port_listener);
+	struct hermon_ib_port *port;
+	unsigned int type;
+
+	spin_lock_irq(&ib->events_lock);
+	for (port = ib->ports; port < ib->ports + HERMON_MAX_PORTS; port++) {
+		type = PORT_EVENT_DOWN;
+		for_each_set_bit_from(type, &port->held_events, ARRAY_SIZE(event_types))
+			dispatch(port, type);
+		if (port->active)
+			dispatch(port, PORT_EVENT_ACTIVE);
+	}
+	ib->passes_events = true;
+	spin_unlock_irq(&ib->events_lock);
 }
 
 void hermon_link_events_stop(struct hermon_ib *ib)
@@ -208,6 +242,8 @@ static int process_mad(struct ib_device *ibdev, int flags, u32 number, const str
 {
 	struct hermon_ib_port *port = port_of(ibdev, number);
 
+	if (port->ib->hdev->vfs && wc && hermon_switch_receive(port->ib->hdev, number, wc, grh, in))
+		return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
 	return port->link->process_mad(port, flags, wc, grh, in, out);
 }
 

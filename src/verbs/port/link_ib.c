@@ -158,20 +158,46 @@ static int address_self(struct hermon_ib_port *port, struct rdma_ah_attr *attr)
 	return err;
 }
 
+/* The subnet manager's agent is the physical function's alone. */
+static void get_virtual_immutable(struct hermon_ib_port *port, struct ib_port_immutable *immutable)
+{
+	get_immutable(port, immutable);
+	immutable->core_cap_flags &= ~RDMA_CORE_CAP_IB_SMI;
+}
+
+static void prepare_virtual(struct hermon_ib_port *port, struct hermon_ib_qp *qp,
+			    struct hermon_qp_transition *transition, const struct ib_qp_attr *attr,
+			    int mask)
+{
+	/* mlx4 maps a P_Key index by this bit, even in a command that takes no port. */
+	hw_put(&transition->box.context.primary, PATH_SECOND_PORT, port->number == 2);
+	hermon_count_qp(port, transition);
+}
+
+#define INFINIBAND_OPS				\
+	.layer = IB_LINK_LAYER_INFINIBAND,	\
+	.has_lids = true,			\
+	.init = init,				\
+	.query_port = query_port,		\
+	.modify_port = modify_port,		\
+	.query_gid = query_gid,			\
+	.query_pkey = query_pkey,		\
+	.get_netdev = hermon_ipoib_interface,	\
+	.encode_ah = encode_ah,			\
+	.decode_ah = decode_ah,			\
+	.encode_path = encode_path,		\
+	.decode_path = decode_path,		\
+	.address_self = address_self
+
 const struct hermon_link hermon_link_ib = {
-	.layer = IB_LINK_LAYER_INFINIBAND,
-	.has_lids = true,
-	.init = init,
+	INFINIBAND_OPS,
 	.get_immutable = get_immutable,
-	.query_port = query_port,
-	.modify_port = modify_port,
-	.query_gid = query_gid,
-	.query_pkey = query_pkey,
 	.process_mad = hermon_process_mad,
-	.get_netdev = hermon_ipoib_interface,
-	.encode_ah = encode_ah,
-	.decode_ah = decode_ah,
-	.encode_path = encode_path,
-	.decode_path = decode_path,
-	.address_self = address_self,
+};
+
+const struct hermon_link hermon_link_virtual_ib = {
+	INFINIBAND_OPS,
+	.get_immutable = get_virtual_immutable,
+	.process_mad = hermon_answer_counters,
+	.prepare = prepare_virtual,
 };

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * An Ethernet port with RoCE. The network device owns the link, and its IP addresses are the
- * GIDs. There is no management agent, so the port's counters are answered here.
+ * GIDs.
  */
 
 #include <linux/etherdevice.h>
 #include <rdma/ib_addr.h>
 #include <rdma/ib_cache.h>
-#include <rdma/ib_pma.h>
 #include <hermon/net.h>
 #include "../queue.h"
 
@@ -21,7 +20,7 @@ static void init(struct hermon_ib_port *port)
 
 static void get_immutable(struct hermon_ib_port *port, struct ib_port_immutable *immutable)
 {
-	immutable->gid_tbl_len = PORT_TABLE_ENTRIES;
+	immutable->gid_tbl_len = hermon_port_gids(port->hw);
 	immutable->pkey_tbl_len = port->pkeys;
 	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE | RDMA_CORE_PORT_RAW_PACKET;
 	if (hermon_can(port->ib->caps, CAN_ROCE_V2))
@@ -48,7 +47,7 @@ static int query_port(struct hermon_ib_port *port, struct ib_port_attr *attr)
 	/* Without this, the provider derives MACs from GIDs. */
 	attr->ip_gids = true;
 	attr->max_vl_num = 1;
-	attr->gid_tbl_len = PORT_TABLE_ENTRIES;
+	attr->gid_tbl_len = hermon_port_gids(port->hw);
 	attr->pkey_tbl_len = port->pkeys;
 	attr->max_msg_sz = 1U << port->ib->caps->log_message_bytes;
 	return 0;
@@ -92,53 +91,6 @@ static int del_gid(const struct ib_gid_attr *attr, void **context)
 {
 	hermon_eth_remove_gid(hermon_ib_port(to_ib(attr->device), attr->port_num)->hw, attr->index);
 	return 0;
-}
-
-static __be32 saturated(u64 count)
-{
-	return cpu_to_be32(min_t(u64, count, U32_MAX));
-}
-
-/* Data is counted in words. If the firmware has no counters, they read as 0. */
-static void fill_counters(struct hermon_ib_port *port, __be16 attribute, void *data)
-{
-	struct ib_pma_portcounters_ext *wide = data;
-	struct ib_pma_portcounters *narrow = data;
-	struct hw_counter_set set = {};
-
-	hermon_eth_read_counter_set(port->hw, &set);
-	if (attribute == IB_PMA_PORT_COUNTERS_EXT) {
-		wide->port_xmit_data = cpu_to_be64(hw_get64(&set, COUNTER_TX_BYTES) / sizeof(u32));
-		wide->port_rcv_data = cpu_to_be64(hw_get64(&set, COUNTER_RX_BYTES) / sizeof(u32));
-		wide->port_xmit_packets = cpu_to_be64(hw_get64(&set, COUNTER_TX_FRAMES));
-		wide->port_rcv_packets = cpu_to_be64(hw_get64(&set, COUNTER_RX_FRAMES));
-	} else {
-		narrow->port_xmit_data = saturated(hw_get64(&set, COUNTER_TX_BYTES) / sizeof(u32));
-		narrow->port_rcv_data = saturated(hw_get64(&set, COUNTER_RX_BYTES) / sizeof(u32));
-		narrow->port_xmit_packets = saturated(hw_get64(&set, COUNTER_TX_FRAMES));
-		narrow->port_rcv_packets = saturated(hw_get64(&set, COUNTER_RX_FRAMES));
-	}
-}
-
-static int process_mad(struct hermon_ib_port *port, int flags, const struct ib_wc *wc,
-		       const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out)
-{
-	struct ib_pma_mad *reply = (struct ib_pma_mad *)out;
-	__be16 attribute = in->mad_hdr.attr_id;
-
-	if (in->mad_hdr.mgmt_class != IB_MGMT_CLASS_PERF_MGMT ||
-	    in->mad_hdr.method != IB_MGMT_METHOD_GET)
-		return IB_MAD_RESULT_SUCCESS;
-	*out = (struct ib_mad){ .mad_hdr = in->mad_hdr };
-	out->mad_hdr.method = IB_MGMT_METHOD_GET_RESP;
-	if (attribute == IB_PMA_CLASS_PORT_INFO)
-		((struct ib_class_port_info *)reply->data)->capability_mask =
-			IB_PMA_CLASS_CAP_EXT_WIDTH_NOIETF;
-	else if (attribute == IB_PMA_PORT_COUNTERS || attribute == IB_PMA_PORT_COUNTERS_EXT)
-		fill_counters(port, attribute, reply->data);
-	else
-		out->mad_hdr.status = cpu_to_be16(IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB);
-	return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
 }
 
 static struct net_device *get_netdev(struct hermon_ib_port *port)
@@ -237,15 +189,12 @@ static bool allows(struct hermon_ib_port *port, const struct hermon_ib_qp *qp,
 	return attr->path_mtu <= largest_path_mtu(&link);
 }
 
-static void take(struct hw_qp_mailbox *box, u32 fields)
+static void prepare_datagrams(struct hermon_ib_port *port, struct hermon_ib_qp *qp,
+			      struct hermon_qp_transition *transition)
 {
-	hw_put(box, QP_OPTIONAL, hw_get(box, QP_OPTIONAL) | fields);
-}
-
-static void prepare_datagrams(struct hermon_ib_qp *qp, struct hermon_qp_transition *transition)
-{
-	struct hw_qpc *context = &transition->box.context;
-	bool special = hermon_ib_qp_is_special(qp);
+	bool special = hermon_ib_qp_is_special(qp) && !qp->is_proxy;
+	struct hw_qp_mailbox *box = &transition->box;
+	struct hw_qpc *context = &box->context;
 
 	if (qp->kernel && transition->to == QP_STATE_INIT)
 		qp->kernel->type = special ? QPT_ROCE_GSI : QPT_ROCE_UD;
@@ -258,7 +207,8 @@ static void prepare_datagrams(struct hermon_ib_qp *qp, struct hermon_qp_transiti
 	}
 	hw_put(&context->primary.address, ADDRESS_HAS_GRH, 1);
 	hw_put(&context->primary, PATH_ETHERNET, 1);
-	take(&transition->box, TAKE_PRIMARY_PATH);
+	hw_put(&context->primary.address, ADDRESS_MAC_INDEX, hermon_eth_mac_index(port->hw, 0));
+	hw_put(box, QP_OPTIONAL, hw_get(box, QP_OPTIONAL) | TAKE_PRIMARY_PATH);
 }
 
 /* The adapter takes the UDP port one step after the peer, from which it is made. */
@@ -290,14 +240,11 @@ static void prepare(struct hermon_ib_port *port, struct hermon_ib_qp *qp,
 		hermon_eth_receive_context(port->ib->hdev, &box->context, false);
 		hw_put(&box->context, QPC_KEEP_FCS, !!(qp->create_flags & IB_QP_CREATE_SCATTER_FCS));
 	} else if (hermon_ib_qp_is_datagram(qp)) {
-		prepare_datagrams(qp, transition);
+		prepare_datagrams(port, qp, transition);
 	} else {
 		prepare_connection(qp, transition, attr, mask);
 	}
-	if (transition->to != QP_STATE_RTR)
-		return;
-	hw_put(&box->context.primary, PATH_COUNTER_SET, hermon_eth_counter_set(port->hw));
-	take(box, TAKE_COUNTER_SET);
+	hermon_count_qp(port, transition);
 }
 
 static int address_self(struct hermon_ib_port *port, struct rdma_ah_attr *attr)
@@ -320,7 +267,7 @@ const struct hermon_link hermon_link_roce = {
 	.modify_port = modify_port,
 	.query_gid = query_gid,
 	.query_pkey = query_pkey,
-	.process_mad = process_mad,
+	.process_mad = hermon_answer_counters,
 	.get_netdev = get_netdev,
 	.encode_ah = encode_ah,
 	.decode_ah = decode_ah,

@@ -48,7 +48,7 @@ static int check_type(struct hermon_ib *ib, const struct ib_qp_init_attr *init, 
 static enum hermon_send_layout send_layout(const struct hermon_ib_qp *qp)
 {
 	if (hermon_ib_qp_is_special(qp))
-		return LAYOUT_MLX;
+		return qp->is_proxy ? LAYOUT_PROXY : LAYOUT_MLX;
 	if (qp->ibqp.qp_type == IB_QPT_UD)
 		return qp->create_flags & IB_QP_CREATE_IPOIB_UD_LSO ? LAYOUT_UD_LSO : LAYOUT_UD;
 	return qp->ibqp.qp_type == IB_QPT_RC ? LAYOUT_RC : LAYOUT_UC;
@@ -68,7 +68,7 @@ static bool choose_geometry(struct hermon_ib *ib, struct hermon_ib_qp *qp,
 		if (request && cap->max_recv_wr)
 			return false;
 	} else if (!hermon_geometry_recv(&qp->hw.recv, ib->caps, cap->max_recv_wr,
-					 cap->max_recv_sge)) {
+					 cap->max_recv_sge + qp->is_proxy)) {
 		return false;
 	}
 	if (request)
@@ -95,7 +95,7 @@ static int alloc_kernel_qp(struct hermon_ib *ib, struct hermon_ib_qp *qp)
 	kqp->signal_all = qp->signal_all ? cpu_to_be32(WQE_SIGNAL) : 0;
 	INIT_WORK(&kqp->event_work, hermon_qp_deliver_events);
 	qp->kernel = kqp;
-	return 0;
+	return qp->is_proxy ? hermon_proxy_init(qp) : 0;
 }
 
 static int get_memory(struct hermon_ib *ib, struct hermon_ib_qp *qp, struct hermon_ucontext *user,
@@ -132,6 +132,8 @@ static int get_number(struct hermon_ib *ib, struct hermon_ib_qp *qp)
 
 	if (has_special_number(qp)) {
 		ibqp->qp_num = ibqp->qp_type == IB_QPT_GSI;
+		if (qp->is_proxy)
+			return hermon_qp_claim_proxy(ib->hdev, &qp->hw, qp->port);
 		*number = hermon_special_qpn(ib->hdev, ibqp->qp_num, qp->port);
 		return 0;
 	}
@@ -148,10 +150,13 @@ static int get_number(struct hermon_ib *ib, struct hermon_ib_qp *qp)
 
 static void free_qp(struct hermon_ib *ib, struct hermon_ib_qp *qp)
 {
+	hermon_proxy_free(qp);
 	kvfree(qp->kernel);
 	if (!qp->ibqp.rwq_ind_tbl)
 		hermon_queue_free(ib, hermon_ib_qp_account(qp), &qp->ring, &qp->db);
-	if (!has_special_number(qp))
+	if (qp->is_proxy)
+		hermon_qp_release_proxy(ib->hdev, &qp->hw);
+	else if (!has_special_number(qp))
 		hermon_qp_free_number(ib->hdev, &qp->hw, hermon_ib_qp_account(qp));
 }
 
@@ -163,11 +168,13 @@ static void init_qp(struct hermon_ib *ib, struct hermon_ib_qp *qp,
 	qp->state = IB_QPS_RESET;
 	qp->create_flags = init->create_flags;
 	qp->port = init->port_num;
+	qp->is_proxy = init->qp_type == IB_QPT_GSI && ib->caps->grant.proxies[qp->port - 1].qpn;
 	if (init->qp_type == IB_QPT_XRC_TGT)
 		qp->ibqp.xrcd = init->xrcd;
 	qp->hw.source.user = hermon_ib_qp_account(qp);
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
-	qp->uar = hermon_uar_number(user ? user->uar_page : hermon_kernel_uar_page(ib->hdev));
+	qp->uar = hermon_uar_number(ib->hdev,
+				    user ? user->uar_page : hermon_kernel_uar_page(ib->hdev));
 }
 
 static int read_request(struct ib_udata *udata, struct mlx4_ib_create_qp *request)

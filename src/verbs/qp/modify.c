@@ -40,7 +40,7 @@ static u32 service_of(const struct hermon_ib_qp *qp)
 	case IB_QPT_XRC_TGT:
 		return SERVICE_XRC;
 	default:
-		return SERVICE_MLX;
+		return qp->is_proxy ? SERVICE_UD : SERVICE_MLX;
 	}
 }
 
@@ -257,6 +257,9 @@ static bool values_are_valid(struct hermon_ib *ib, const struct hermon_ib_qp *qp
 		return false;
 	if (mask & IB_QP_ALT_PATH && !hermon_has_pkey(ib, attr->alt_port_num, attr->alt_pkey_index))
 		return false;
+	/* With one of these a QP could speak for a virtual function's QP1. */
+	if (mask & IB_QP_QKEY && attr->qkey >= PROXY_FIRST_QKEY && hermon_shares_ports(ib->hdev))
+		return false;
 	if (mask & IB_QP_PATH_MIG_STATE && (u32)attr->path_mig_state > IB_MIG_ARMED)
 		return false;
 	if (mask & IB_QP_PATH_MTU && (attr->path_mtu < IB_MTU_256 || attr->path_mtu > IB_MTU_4096))
@@ -329,10 +332,12 @@ static int transition(struct hermon_ib *ib, struct hermon_ib_qp *qp, enum ib_qp_
 	put_requester(ib, &change, attr, mask);
 	put_responder(qp, &change, attr, mask);
 	hw_put(&hw.box, QP_OPTIONAL, change.take);
-	if (qp->kernel && to == IB_QPS_INIT && !port->link->prepare)
+	if (qp->kernel && to == IB_QPS_INIT)
 		qp->kernel->type = qp->ibqp.qp_type;
 	if (port->link->prepare)
 		port->link->prepare(port, qp, &hw, attr, mask);
+	if (qp->is_proxy)
+		hermon_proxy_prepare(qp, &hw);
 	hw.want_event = due & BIT(EVENT_SQ_DRAINED);
 
 	/* Beforehand, since an event may come before the answer. */

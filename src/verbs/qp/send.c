@@ -246,5 +246,7 @@ int hermon_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const stru
 		return post_roce_datagrams(kqp, wr, bad);
 	if (kqp->type == QPT_ROCE_GSI)
 		return hermon_post_roce_special(kqp, wr, bad);
+	if (kqp->type == QPT_PROXY)
+		return hermon_post_proxy(kqp, wr, bad);
 	return hermon_post_special(kqp, wr, bad);
 }

@@ -160,7 +160,8 @@ void hermon_wq_context(const struct hermon_ib_wq *wq, struct hw_qpc *context)
 	hermon_eth_context(context, wq->port);
 	hw_put(context, QPC_MIGRATION, MIGRATION_MIGRATED);
 	hw_put(context, QPC_PD, to_pd(wq->ibwq.pd)->number);
-	hw_put(context, QPC_UAR, hermon_uar_number(wq->owner->uar_page));
+	hw_put(context, QPC_UAR,
+	       hermon_uar_number(to_ib(wq->ibwq.device)->hdev, wq->owner->uar_page));
 	hw_put(context, QPC_SEND_CQ, cq);
 	hw_put(context, QPC_RECV_CQ, cq);
 	hw_put64(context, QPC_MTT, hermon_mtt_pointer(&wq->ring.buf.mtt));
@@ -190,7 +191,7 @@ static int move(struct hermon_ib_wq *wq, enum ib_wq_state state)
 	if (state == IB_WQS_RESET)
 		hermon_qp_reset(hdev, &wq->hw);
 	else if (state == IB_WQS_RDY)
-		err = hermon_eth_qp_start(hdev, &wq->hw, &transition, QP_STATE_RTR);
+		err = hermon_qp_start(hdev, &wq->hw, &transition, QP_STATE_RTR);
 	else
 		err = hermon_qp_modify(hdev, &wq->hw, &transition);
 	if (!err)

@@ -53,6 +53,7 @@ int hermon_user_pages(struct hermon_ib *ib, struct hermon_account *account, stru
 		      u64 iova, u32 max_shift, struct hermon_mtt *mtt)
 {
 	unsigned long page_bytes = PAGE_SIZE;
+	struct hermon_mtt_writer writer;
 	size_t pages = 1;
 	int err;
 
@@ -65,7 +66,14 @@ int hermon_user_pages(struct hermon_ib *ib, struct hermon_account *account, stru
 		pages = ib_umem_num_dma_blocks(umem, page_bytes);
 	}
 	err = hermon_mtt_alloc(ib->hdev, account, mtt, pages, ilog2(page_bytes));
-	if (!err)
-		list_pages(hermon_mtt_writer(ib->hdev, mtt), umem, page_bytes, pages);
+	if (err)
+		return err;
+	err = hermon_mtt_begin(ib->hdev, account, mtt, &writer);
+	if (!err) {
+		list_pages(writer, umem, page_bytes, pages);
+		err = hermon_mtt_end(ib->hdev, mtt, &writer);
+	}
+	if (err)
+		hermon_mtt_free(ib->hdev, account, mtt);
 	return err;
 }

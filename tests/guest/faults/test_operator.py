@@ -215,7 +215,7 @@ def test_only_named_cards_are_claimed(a, b, kernel_log):
             (function / "driver_override").write_text("hermon")
         run("modprobe", "hermon", "claim=0")
         assert os.listdir(b.pci / "infiniband") and not card.is_bound(a)
-        said(kernel_log, f"{stranger.name}: this is no physical function")
+        said(kernel_log, f"{stranger.name}: this is no function")
     finally:
         for function in b.pci, stranger:
             (function / "driver_override").write_text("\n")

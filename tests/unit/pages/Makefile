@@ -8,7 +8,9 @@ TOP ?= ../../..
 RBTREE := /cache/kernel-cross/rbtree
 SHIFTS := 12 14 16
 
-SOURCES := $(wildcard *.c $(TOP)/src/mem/*.c) $(TOP)/src/fw/caps.c $(RBTREE)/rbtree.c
+# A virtual function has no pages of its own to manage.
+SOURCES := $(filter-out %/remote.c,$(wildcard *.c $(TOP)/src/mem/*.c)) $(TOP)/src/fw/caps.c \
+	$(RBTREE)/rbtree.c
 HEADERS := $(wildcard *.h ../*.h $(TOP)/src/mem/*.h $(RBTREE)/linux/*.h \
 	$(addprefix $(TOP)/include/hermon/,*.h hw/*.h))
 # stubs.h stands in for the kernel's headers, so they only have to exist.

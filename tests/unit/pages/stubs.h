@@ -31,7 +31,6 @@ typedef u32 gfp_t, atomic_t;
 #define capable(...)		privileged
 #define SZ_256K			0x40000
 #define HZ			100
-#define DIV_ROUND_UP(x, by)	(((x) + (by) - 1) / (by))
 #define cpu_to_be64		htobe64
 #define swab32			__builtin_bswap32
 #define swab64			__builtin_bswap64

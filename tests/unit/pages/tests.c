@@ -112,7 +112,7 @@ static void check_run(size_t pages)
 	struct hermon_mtt mtt;
 
 	assert_int_equal(hermon_mtt_alloc(&hdev, NULL, &mtt, pages, PAGE_SHIFT), 0);
-	writer = hermon_mtt_writer(&hdev, &mtt);
+	assert_int_equal(hermon_mtt_begin(&hdev, NULL, &mtt, &writer), 0);
 	for (size_t i = 0; i < pages; i++)
 		hermon_mtt_write(&writer, first_page + i * 3 * PAGE_SIZE);
 	for (size_t i = 0; i < pages; i++)
@@ -331,7 +331,7 @@ static void the_kernel_maps_the_eq_doorbells_and_its_own_uar(void **state)
 {
 	assert_int_equal(hermon_doorbells_map(&hdev), 0);
 	assert_int_equal(hermon_kernel_uar(&hdev) - mem.doorbells, 128 * CARD_PAGE);
-	assert_int_equal(hermon_uar_number(mem.profile.first_uar_page), 128);
+	assert_int_equal(hermon_uar_number(&hdev, mem.profile.first_uar_page), 128);
 	assert_int_equal(machine.mapped_bar_bytes, 128 * CARD_PAGE + PAGE_SIZE);
 	hermon_doorbells_unmap(&hdev);
 }
@@ -344,7 +344,7 @@ static void each_process_has_host_pages_of_its_own_in_the_bar(void **state)
 	u32 page;
 
 	for (; !hermon_number_get(&hdev, RESOURCE_UAR_PAGES, NULL, &page); next += PAGE_SIZE) {
-		assert_int_equal(hermon_uar_number(page) * CARD_PAGE, next);
+		assert_int_equal(hermon_uar_number(&hdev, page) * CARD_PAGE, next);
 		assert_int_equal(hermon_uar_address(&hdev, page, false), UAR_BAR_START + next);
 		assert_int_equal(hermon_uar_address(&hdev, page, true),
 				 UAR_BAR_START + area + next);
@@ -358,7 +358,7 @@ static void reserved_uars_are_skipped_by_whole_host_pages(void **state)
 
 	hdev.caps.uars.reserved = 129;
 	assert_null(hermon_profile_make(&profile, &hdev.caps, totalram_pages(), PAGE_SHIFT));
-	assert_int_equal(hermon_uar_number(profile.first_uar_page), 128 + CARD_PAGES);
+	assert_int_equal(hermon_uar_number(&hdev, profile.first_uar_page), 128 + CARD_PAGES);
 }
 
 int main(void)
