@@ -14,6 +14,7 @@ from .system import PCI, STATE, Error, query, read, run, write
 class Model(NamedTuple):
     name: str
     link_speed: float   # its fastest PCIe link, in GT/s
+    virtual: bool = False
 
 
 HERMON, MLX4 = "hermon", "mlx4_core"
@@ -33,6 +34,8 @@ MODELS = {
     "15b3:6778": Model("ConnectX-2 EN", 5.0),
     "15b3:1003": Model("ConnectX-3", 8.0),
     "15b3:1007": Model("ConnectX-3 Pro", 8.0),
+    "15b3:1002": Model("ConnectX-2 virtual function", 5.0, virtual=True),
+    "15b3:1004": Model("ConnectX-3 or ConnectX-3 Pro virtual function", 8.0, virtual=True),
 }
 NO_CARDS = "no ConnectX to ConnectX-3 Pro adapter found"
 # Where these chips keep the Device Serial Number capability in configuration space, and its ID.
@@ -64,13 +67,36 @@ def port_of(interface: Path) -> int:
 
 
 class Card:
-    """One PCI function. Everything but its PCI ID is read afresh."""
+    """One PCI function, physical or virtual. Everything but its PCI ID is read afresh."""
 
     def __init__(self, address: str) -> None:
         self.address = address
         self.path = PCI / "devices" / address
         self.pci_id = id_pair(self.path)
         self.handle = f"pci/{address}"
+        self.virtual = self.pci_id in MODELS and MODELS[self.pci_id].virtual
+
+    def __str__(self) -> str:
+        parent = self.parent
+        return f"{self.address} (vf {self.number} of {parent})" if parent else self.address
+
+    @property
+    def parent(self) -> Card | None:
+        """A virtual function's card, which a guest does not see."""
+        link = self.path / "physfn"
+        return Card(link.resolve().name) if link.exists() else None
+
+    @property
+    def functions(self) -> dict[int, Card]:
+        """By the numbers that `ip link` uses. sriov_numvfs would wait for a probe or a restart."""
+        links = {int(link.name.removeprefix("virtfn")): link for link in self.path.glob("virtfn*")}
+        return {number: Card(links[number].resolve().name) for number in sorted(links)}
+
+    @property
+    def number(self) -> int | None:
+        """Among its card's virtual functions."""
+        siblings = parent.functions if (parent := self.parent) else {}
+        return next((n for n, each in siblings.items() if each.address == self.address), None)
 
     @property
     def driver(self) -> str | None:
@@ -142,22 +168,28 @@ class Card:
         return dict(query("devlink", "health", "diagnose", self.handle, "reporter", reporter))
 
     def log(self) -> list[str]:
-        """The kernel's messages about this card, or none if the log cannot be read."""
+        """The kernel's messages about this card and its functions, if the log can be read."""
         try:
             # Not --json, which the util-linux of Rocky Linux 9 lacks.
             log = run("dmesg", "--force-prefix")
         except Error:
             return []
         names = [self.address, *(f"infiniband {p.name}:" for p in self.path.glob("infiniband/*")),
+                 *(function.address for function in self.functions.values()),
                  *(f"mlx4_en: {path.name}:" for path in self.ethernet_interfaces.values())]
         return [f"[{float(time):.3f}] {text}"
                 for time, text in re.findall(r"^\[ *([\d.]+)\] (.*)", log, re.M)
                 if any(name in text for name in names)]
 
 
-def all_cards() -> list[Card]:
+def all_functions() -> list[Card]:
     cards = (Card(path.name) for path in sorted(PCI.glob("devices/*")))
     return [card for card in cards if card.pci_id in MODELS]
+
+
+def all_cards() -> list[Card]:
+    """On its host a virtual function is a part of its card. In a guest it stands for the card."""
+    return [card for card in all_functions() if not card.parent]
 
 
 def full_address(name: str) -> str | None:
@@ -175,11 +207,11 @@ def is_named(card: Card, name: str) -> bool:
 
 
 def find_card(name: str) -> Card:
-    cards, address = all_cards(), full_address(name)
-    found = [card for card in cards if is_named(card, name)]
+    address = full_address(name)
+    found = [card for card in all_functions() if is_named(card, name)]
     if len(found) == 1:
         return found[0]
-    choices = ", ".join(card.address for card in found or cards) or "none"
+    choices = ", ".join(card.address for card in found or all_cards()) or "none"
     if found:
         raise Error(f"{name!r} {'is in several PCI domains' if address else 'names several cards'}"
                     f": {choices}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import signal
 
 from . import VERSION
@@ -14,9 +15,10 @@ from .report import report
 from .selftest import selftest
 from .status import show_status
 from .system import Error, say
+from .vfs import change_count, show_counts
 
-DESCRIPTION = ("Move ConnectX adapters between mlx4 and hermon, set their ports' types, test them, "
-               "and report on them.")
+DESCRIPTION = ("Move ConnectX adapters between mlx4 and hermon, set their ports' types and "
+               "virtual functions, test them, and report on them.")
 CARD = "a PCI address, a devlink handle, or the name of an RDMA device or interface"
 
 
@@ -35,6 +37,18 @@ def add_port_arguments(sub: argparse.ArgumentParser) -> None:
     add_change_options(sub)
 
 
+def count(text: str) -> int:
+    if not re.fullmatch("[0-9]{1,9}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of virtual functions")
+    return int(text)
+
+
+def add_vfs_arguments(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("card", nargs="?", metavar="CARD", help=CARD)
+    sub.add_argument("count", nargs="?", metavar="COUNT", type=count, help="0 removes them")
+    add_change_options(sub)
+
+
 def parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="hermonctl", description=DESCRIPTION, allow_abbrev=False,
                                      epilog=f"A CARD is {CARD}. See hermonctl(8).")
@@ -43,11 +57,11 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
     def command(name: str, text: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=text, description=text, allow_abbrev=False)
-        if name not in ("port", "restore"):
+        if name not in ("port", "vfs", "restore"):
             sub.add_argument("cards", nargs="*", metavar="CARD", help=CARD)
         return sub
 
-    command("status", "show cards, links, ports and table use").add_argument(
+    command("status", "show cards, links, ports, table use and virtual functions").add_argument(
         "--json", action="store_true", help="print JSON")
     for name, text in ("take", "move cards to hermon"), ("release", "give cards back to mlx4"):
         sub = command(name, text)
@@ -57,6 +71,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
             sub.add_argument("--unbound", action="store_true", help="every card with no driver")
         add_change_options(sub)
     add_port_arguments(command("port", "show or set whether a port runs InfiniBand or Ethernet"))
+    add_vfs_arguments(command("vfs", "show or set how many virtual functions a card has"))
     command("selftest", "test commands, interrupts and loopback")
     command("report", "write one file for a bug report").add_argument(
         "-o", "--output", default="hermon-report.json", metavar="FILE",
@@ -66,9 +81,11 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     if (options.command in ("take", "release")
             and [bool(options.cards), options.all, options.unbound].count(True) != 1):
         parser.error(f"{options.command} needs either a CARD or --all")
-    if options.command == "port":
-        if not options.type and (options.persist or options.even_if_up or options.force):
-            parser.error("port takes options only with a CARD, a PORT and a TYPE")
+    if options.command in ("port", "vfs"):
+        value, needed = ((options.type, "a CARD, a PORT and a TYPE") if options.command == "port"
+                         else (options.count, "a CARD and a COUNT"))
+        if value is None and (options.persist or options.even_if_up or options.force):
+            parser.error(f"{options.command} takes options only with {needed}")
         options.cards = [] if options.card is None else [options.card]
         options.all = options.unbound = False
     return options
@@ -79,6 +96,8 @@ def execute(options: argparse.Namespace) -> bool:
         return show_status(options.cards, options.json)
     if options.command == "port" and not options.type:
         return show_ports(options.cards, options.port)
+    if options.command == "vfs" and options.count is None:
+        return show_counts(options.cards)
     if os.geteuid() != 0:
         raise Error(f"{options.command} needs root; try sudo")
     if options.command == "selftest":
@@ -91,6 +110,8 @@ def execute(options: argparse.Namespace) -> bool:
                       options.even_if_up, options.force)
     if options.command == "port":
         return set_port(request, options.port, options.type)
+    if options.command == "vfs":
+        return change_count(request, options.count)
     return take_cards(request) if options.command == "take" else release_cards(request)
 
 

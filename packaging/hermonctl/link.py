@@ -28,6 +28,8 @@ WHY_NO_CARRIER = {
          "auto-negotiation of both ends with ethtool, and try another cable",
     "unknown": "check the cable, and that the far port is up and in Ethernet mode",
 }
+WHY_FUNCTION_IS_DOWN = ("the card's link is up, but not this function's: on the host, see its link "
+                        "state in `ip link`, and that the subnet manager has accepted its GUID")
 NO_ANSWER = "the adapter does not answer"
 
 
@@ -94,10 +96,12 @@ def why_no_ethernet(card: Card, port: Port, types: dict[int, PortType]) -> str:
     return "no carrier; " + WHY_NO_CARRIER.get(port["far_end"] or "", WHY_NO_CARRIER["unknown"])
 
 
-def why_no_infiniband(port: Port) -> str:
+def why_no_infiniband(card: Card, port: Port) -> str:
     state, physical = port["state"], port["physical_state"]
     if not state:
         return NO_ANSWER
+    if card.virtual and (state, physical) == ("DOWN", "LinkUp"):
+        return WHY_FUNCTION_IS_DOWN
     return WHY_NOT_ACTIVE.get(state if physical == "LinkUp" else physical,
                               f"the physical state is {physical}")
 
@@ -121,7 +125,7 @@ def port_links(card: Card, types: dict[int, PortType], diagnosis: dict[str, str]
         if port["far_end"] == (IB if is_ethernet else ETH):
             port["why"] = wrong_protocol(card, port, persistent)
         elif not is_ethernet:
-            port["why"] = why_no_infiniband(port)
+            port["why"] = why_no_infiniband(card, port)
         else:
             # The interface outlives a failure, so its carrier would blame the cable.
             port["why"] = NO_ANSWER if failed else why_no_ethernet(card, port, types)

@@ -10,18 +10,20 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from .binding import command_trace, driver_override, ensure_running, move
-from .card import HERMON, MLX4, MODELS, NO_CARDS, Card, all_cards, find_card, full_address
+from .card import (HERMON, MLX4, MODELS, NO_CARDS, Card, all_cards, all_functions, find_card,
+                   full_address)
+from .functions import check_count, set_count, set_partitions
 from .module import load_hermon, unload_hermon_if_idle
 from .porttype import (AUTO, IB, PROTOCOLS, Choices, PortType, cache_choices, cached_choices,
                        choices, choices_for_mlx4, drop_cached_choices, known_types, may_restart,
                        port_types, protocols, set_types)
 from .saved import SavedCards, mismatch_message
 from .system import BOOT_UNIT, PCI, STATE, Error, read, say, write
-from .users import refusal, unless_in_use, users
+from .users import Change, refusal, unless_in_use, users
 
 
 class Request(NamedTuple):
-    """The command line of take, release or port."""
+    """The command line of take, release, port or vfs."""
 
     names: list[str]
     all: bool
@@ -48,6 +50,13 @@ def exclusive() -> Iterator[None]:
 def require_boot_unit() -> None:
     if not BOOT_UNIT.exists():
         raise Error("--persist needs hermon.service: install the package, or run `make install`")
+
+
+def require_function_at_boot(card: Card) -> None:
+    if (parent := card.parent) and (card.number or 0) >= (
+            SavedCards().functions(parent).number or 0):
+        raise Error(f"{card} will not exist at boot; with its card under hermon, first run "
+                    f"`hermonctl vfs --persist {parent} {len(parent.functions)}`")
 
 
 def mention_changes(card: Card, before: dict[int, PortType]) -> None:
@@ -80,6 +89,7 @@ def set_saved_types(card: Card, saved: SavedCards) -> None:
 def take(card: Card, request: Request) -> None:
     if request.persist:
         require_boot_unit()
+        require_function_at_boot(card)
     if card.driver != HERMON:
         # First, so that nobody stops the card's users for a module that does not load.
         load_hermon()
@@ -142,10 +152,24 @@ def take_if_saved(card: Card, saved: SavedCards) -> None:
 
 def restore_types(card: Card, saved: SavedCards) -> None:
     """For a card that hermon had already, and that may be in use by now."""
-    if may_restart(port_types(card), saved.types(card) | unnamed_ports(card, saved)):
+    if not card.virtual and may_restart(port_types(card),
+                                        saved.types(card) | unnamed_ports(card, saved)):
         if reasons := users(card, even_if_up=False):
-            raise Error(refusal(card, reasons, restart=True))
+            raise Error(refusal(card, reasons, Change.TYPES))
     set_saved_types(card, saved)
+
+
+def restore_functions(card: Card, saved: SavedCards, may_be_in_use: bool) -> None:
+    """After the port types, which the functions inherit."""
+    count, pkeys = saved.functions(card)
+    if count is None or count == len(card.functions):
+        set_partitions(card, pkeys)
+        return
+    check_count(card, count)
+    if may_be_in_use and (reasons := users(card, even_if_up=False, change=Change.COUNT)):
+        raise Error(refusal(card, reasons, Change.COUNT))
+    set_count(card, count, {})
+    set_partitions(card, pkeys)
 
 
 def restore(card: Card) -> None:
@@ -154,7 +178,7 @@ def restore(card: Card) -> None:
     saved = SavedCards()
     # The card may have been swapped since its number was noted.
     (STATE / f"{card.address}.serial").unlink(missing_ok=True)
-    if card.driver == HERMON:
+    if had_it := card.driver == HERMON:
         ensure_running(card)
         card.cache_serial()
         if saved.has(card):
@@ -163,6 +187,7 @@ def restore(card: Card) -> None:
         take_if_saved(card, saved)
     if not saved.has(card):
         raise Error(mismatch_message(card))
+    restore_functions(card, saved, may_be_in_use=had_it)
     say(f"{card.address} is with hermon")
 
 
@@ -185,6 +210,16 @@ def for_each(addresses: list[str], action: Callable[[Card], None]) -> bool:
     return good
 
 
+def functions_first(addresses: list[str]) -> list[str]:
+    """A card's move removes its virtual functions."""
+    return sorted(addresses, key=lambda address: not Card(address).parent)
+
+
+def left_by_hermon(card: Card) -> bool:
+    """A card's virtual function with no driver may be waiting for a guest."""
+    return card.unbound and (not card.parent or bool(cached_choices(card)))
+
+
 def cards_to_take(request: Request) -> list[str]:
     cards = all_cards() if request.all else [find_card(name) for name in request.names]
     if not cards:
@@ -195,10 +230,10 @@ def cards_to_take(request: Request) -> list[str]:
 def cards_to_release(request: Request, saved: SavedCards) -> list[str]:
     """With --persist, this also forgets the chosen cards that have left the machine."""
     if request.unbound:
-        return [card.address for card in all_cards() if card.unbound]
+        return [card.address for card in all_functions() if left_by_hermon(card)]
     if request.all:
-        addresses = [card.address for card in all_cards()
-                     if card.unbound or card.driver == HERMON or card.address in saved.addresses]
+        addresses = [card.address for card in all_functions() if left_by_hermon(card)
+                     or card.driver == HERMON or card.address in saved.addresses]
         if request.persist:
             saved.rewrite(saved.addresses)
         return addresses
@@ -213,13 +248,13 @@ def cards_to_release(request: Request, saved: SavedCards) -> list[str]:
 def take_cards(request: Request) -> bool:
     with exclusive():
         open_saved(strict=request.persist)
-        return for_each(cards_to_take(request), lambda card: take(card, request))
+        return for_each(functions_first(cards_to_take(request)), lambda card: take(card, request))
 
 
 def release_cards(request: Request) -> bool:
     with exclusive():
         saved = open_saved(strict=request.persist)
-        addresses = cards_to_release(request, saved)
+        addresses = functions_first(cards_to_release(request, saved))
         # Now, because loading mlx4 for the first card gives it all those that have no driver.
         cached = {card.address: cached_choices(card) for card in map(Card, addresses)
                   if card.driver in (HERMON, None)}
@@ -230,4 +265,5 @@ def release_cards(request: Request) -> bool:
 def restore_cards() -> bool:
     with exclusive():
         saved = open_saved(strict=True)
+        # In this order, a card makes its virtual functions before their turn comes.
         return for_each(sorted(saved.addresses), restore) and not saved.ignores_a_line

@@ -66,6 +66,9 @@ def is_below(link: Link, *limits: Link) -> bool:
 
 
 def link_status(card: Card) -> LinkStatus | None:
+    # The link is its card's.
+    if card.virtual:
+        return None
     current, best, slot = links(card)
     if not current or not best:
         return None

@@ -11,8 +11,8 @@ from .move import Request, exclusive, open_saved, require_boot_unit
 from .porttype import (AUTO, PROTOCOLS, Choices, PortType, cache_choices, choices, far_end,
                        may_restart, port_types, protocols, set_types)
 from .saved import SavedCards
-from .system import Error, say
-from .users import unless_in_use
+from .system import Error, columns, say
+from .users import Change, unless_in_use
 
 EVERY_PORT = "all"
 HEADINGS = "CARD", "PORT", "TYPE", "AT BOOT", "CAN RUN", "FAR END"
@@ -40,10 +40,7 @@ def card_rows(card: Card, port: str, saved: SavedCards) -> list[tuple[str, ...]]
 def show_ports(names: list[str], port: str) -> bool:
     saved = open_saved(strict=False)
     rows = [row for card in chosen_cards(names) for row in card_rows(card, port, saved)]
-    widths = [max(map(len, column)) for column in zip(HEADINGS, *rows)]
-    lines = ["  ".join((cell or "-").ljust(width) for cell, width in zip(row, widths)).rstrip()
-             for row in [HEADINGS, *rows]]
-    say("\n".join(lines) if rows else NO_CARDS)
+    say(columns([HEADINGS, *rows]) if rows else NO_CARDS)
     return True
 
 
@@ -57,7 +54,7 @@ def check_protocols(card: Card, wanted: Choices) -> None:
 
 def change_types(card: Card, wanted: Choices, request: Request) -> None:
     check_protocols(card, wanted)
-    guard = unless_in_use(card, request.even_if_up, request.force, restart=True)
+    guard = unless_in_use(card, request.even_if_up, request.force, Change.TYPES)
     with guard if may_restart(port_types(card), wanted) else nullcontext():
         try:
             set_types(card, wanted)
@@ -69,6 +66,8 @@ def change_types(card: Card, wanted: Choices, request: Request) -> None:
 def set_port(request: Request, port: str, choice: str) -> bool:
     with exclusive():
         saved, card = open_saved(strict=request.persist), find_card(request.names[0])
+        if card.virtual:
+            raise Error(f"{card} is a virtual function; set the type on its card, on the host")
         if card.driver != HERMON:
             raise Error(f"{card.address} is not with hermon; see `hermonctl take`")
         if request.persist:

@@ -91,8 +91,11 @@ def choose(card: Card, port: int, choice: str) -> None:
 
 
 def set_types(card: Card, wanted: Choices) -> None:
-    """Set as many as can be set, and then fail if any could not."""
-    if not wanted:
+    """Set as many as can be set, and then fail if any could not.
+
+    A virtual function's ports follow its card's, so there is nothing to set.
+    """
+    if not wanted or card.virtual:
         return
     failures, types = {}, port_types(card)
     # Where the ports must agree, hermon sets both at once, and a fixed type is to win.

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TypedDict
 
-from .card import HERMON, MLX4, MODELS, NO_CARDS, Card, Health, chosen_cards
+from .card import HERMON, MLX4, MODELS, NO_CARDS, Card, Health, all_functions, chosen_cards
+from .functions import (DEFAULT_PKEYS, Function, counted, function_status, most_functions,
+                        pkey_words)
 from .link import Port, describe, port_links
 from .pcie import LinkStatus, link_status
 from .porttype import Choices, PortType, is_all_ethernet, known_types
@@ -19,6 +21,12 @@ from .system import NAMESPACES, Error, query, read, say
 class Table(TypedDict):
     used: int | None
     size: int
+
+
+class Sriov(TypedDict):
+    offered: int
+    at_boot: int | None     # if the card is saved
+    functions: list[Function]
 
 
 class Status(TypedDict, total=False):
@@ -39,6 +47,11 @@ class Status(TypedDict, total=False):
     notes: list[str]
     interrupts: str | None
     ports: list[Port]
+    sriov: Sriov | None         # for a card that offers virtual functions
+    virtual: bool
+    # These two are for a virtual function on its card's host.
+    parent: str | None
+    function: Function | None
 
 
 def namespace_name(link: str) -> str:
@@ -104,6 +117,31 @@ def type_notes(card: Card, types: dict[int, PortType], at_boot: Choices) -> Iter
                    f"`hermonctl take --persist {card.address}` saves the present types")
 
 
+def function_notes(card: Card, sriov: Sriov, saved: SavedCards) -> Iterator[str]:
+    if card.driver != HERMON or sriov["at_boot"] is None:
+        return
+    count, partitions = len(sriov["functions"]), saved.functions(card).partitions
+    saving = f"`hermonctl vfs --persist {card} {count}` saves the present"
+    if count != sriov["at_boot"]:
+        yield f"it has {counted(count)} now, but {sriov['at_boot']} at boot; {saving} number"
+    elif unsaved := [f"vf {each['number']}" for each in sriov["functions"] if any(
+            pkeys != pkey_words(partitions.get((each["number"], int(port)), DEFAULT_PKEYS))
+            for port, pkeys in each["pkeys"].items())]:
+        yield f"the partitions of {', '.join(unsaved)} are not those at boot; {saving} ones"
+
+
+def add_functions(card: Card, status: Status, saved: SavedCards) -> None:
+    parent, number = card.parent, card.number
+    status["virtual"] = card.virtual
+    status["parent"] = parent.address if parent else None
+    status["function"] = None if number is None else function_status(number, card)
+    sriov = Sriov(offered=most_functions(card),
+                  at_boot=saved.functions(card).number or 0 if saved.has(card) else None,
+                  functions=[function_status(*each) for each in card.functions.items()])
+    status["sriov"] = sriov if sriov["offered"] or sriov["at_boot"] else None
+    status["notes"] += function_notes(card, sriov, saved)
+
+
 def card_status(card: Card, saved: SavedCards) -> tuple[Status, dict[str, str]]:
     """What status shows, and the driver's diagnosis if we may have it."""
     rdma, driver = card.rdma, card.driver
@@ -124,7 +162,32 @@ def card_status(card: Card, saved: SavedCards) -> tuple[Status, dict[str, str]]:
                         *type_notes(card, types, saved.types_at_boot(card, types, diagnosis))]
     status["ports"] = port_links(card, types, diagnosis, persistent=status["persistent"],
                                  failed=bool(health and health["state"] != "healthy"))
+    add_functions(card, status, saved)
     return status, diagnosis
+
+
+def describe_function(function: Function) -> str:
+    facts = [function["address"], f"driver {function['driver'] or 'none'}", function["state"],
+             *(f"port {port} P_Keys {' '.join(pkeys) or 'none'}"
+               for port, pkeys in function["pkeys"].items() if pkeys != pkey_words(DEFAULT_PKEYS))]
+    return ", ".join(filter(None, facts))
+
+
+def function_rows(card: Status) -> Iterator[tuple[str, str]]:
+    if own := card["function"]:
+        yield "function", ", ".join(filter(None, [f"vf {own['number']} of {card['parent']}",
+                                                  own["state"]]))
+        for port, pkeys in own["pkeys"].items():
+            yield f"port {port} P_Keys", " ".join(pkeys) or "none"
+        for name, quota in own["quotas"].items():
+            yield f"quota {name}", "{used} of {limit}, {guaranteed} guaranteed".format(**quota)
+    if sriov := card["sriov"]:
+        yield "virtual functions", f"{len(sriov['functions'])} of {sriov['offered']}"
+        for function in sriov["functions"]:
+            yield f"vf {function['number']}", describe_function(function)
+            if function["quotas"]:
+                yield "", ", ".join(f"{name} {quota['used']} of {quota['limit']}"
+                                    for name, quota in function["quotas"].items())
 
 
 def status_rows(card: Status) -> Iterator[tuple[str, str]]:
@@ -151,6 +214,7 @@ def status_rows(card: Status) -> Iterator[tuple[str, str]]:
         yield f"port {port['port']}", describe(port)
     for name, table in card["tables"].items():
         yield name, f"{table['used']} of {table['size']}"
+    yield from function_rows(card)
     for note in card["notes"]:
         yield "note", note
 
@@ -158,7 +222,7 @@ def status_rows(card: Status) -> Iterator[tuple[str, str]]:
 def show_status(names: list[str], as_json: bool) -> bool:
     saved = SavedCards()
     cards = [card_status(card, saved)[0] for card in chosen_cards(names)]
-    missing = [] if names else sorted(saved.addresses - {card["address"] for card in cards})
+    missing = [] if names else sorted(saved.addresses - {each.address for each in all_functions()})
     if as_json:
         print(json.dumps({"cards": cards, "missing": missing, "problems": saved.problems()},
                          indent=2))

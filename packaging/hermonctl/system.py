@@ -31,6 +31,13 @@ def say(text: str, error: bool = False) -> None:
     print(f"hermonctl: {shown}" if error else shown, file=sys.stderr if error else sys.stdout)
 
 
+def columns(rows: list[tuple[str, ...]]) -> str:
+    """A dash stands for an empty cell."""
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return "\n".join("  ".join((cell or "-").ljust(width)
+                               for cell, width in zip(row, widths)).rstrip() for row in rows)
+
+
 def read(path: Path) -> str:
     """Empty if unreadable: attributes come and go with the device."""
     try:
@@ -40,7 +47,9 @@ def read(path: Path) -> str:
 
 
 def write(path: Path, text: str) -> None:
-    path.write_text(text + "\n")
+    """Unbuffered, or what the kernel refuses would be tried again on closing."""
+    with open(path, "wb", buffering=0) as file:
+        file.write(f"{text}\n".encode())
 
 
 def run(*command: str) -> str:

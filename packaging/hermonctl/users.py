@@ -6,10 +6,21 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from enum import Enum
 
 from .card import HERMON, MLX4, Card, is_up
 from .porttype import ETH, PortType, known_types
 from .system import BOOT_UNIT, MLX4_EN, PROC, Error, query, read, run
+
+HAS_FUNCTIONS = "it has virtual functions"
+
+
+class Change(Enum):
+    """Each value is what a refusal says of the card."""
+
+    DRIVER = "stays with {driver}"
+    TYPES = "keeps its port types, as a change restarts it"
+    COUNT = "keeps its number of virtual functions, as a change restarts it"
 
 
 def processes_using(card: Card) -> Iterator[str]:
@@ -38,13 +49,11 @@ def interfaces_up(card: Card) -> list[str]:
               for port in hidden_interfaces(card, known_types(card)))]
 
 
-def users(card: Card, even_if_up: bool) -> list[str]:
+def own_users(card: Card, even_if_up: bool) -> list[str]:
     up = interfaces_up(card)
     reasons = [*processes_using(card), *([] if even_if_up else up)]
     if card.driver not in (None, HERMON, MLX4):
         reasons.append(f"it is bound to {card.driver}")
-    if any(card.path.glob("virtfn*")):
-        reasons.append("it has virtual functions")
     if card.in_other_namespace:
         reasons.append("its RDMA device is in another network namespace, with any users there")
     if rdma := card.rdma:
@@ -61,30 +70,45 @@ def users(card: Card, even_if_up: bool) -> list[str]:
     return reasons
 
 
-def advice(card: Card, reasons: list[str], restart: bool) -> str:
+def users(card: Card, even_if_up: bool, change: Change = Change.DRIVER) -> list[str]:
+    """Whoever changes the count means to lose the functions, but not their users."""
+    reasons = own_users(card, even_if_up)
+    if change is not Change.COUNT:
+        return reasons + [HAS_FUNCTIONS] * bool(card.functions)
+    return reasons + [f"vf {number}, {function.address}: {reason}"
+                      for number, function in card.functions.items()
+                      for reason in own_users(function, even_if_up)]
+
+
+def advice(card: Card, reasons: list[str], change: Change) -> str:
     # Unbinding vfio-pci waits for as long as its guest runs.
     if card.driver not in (HERMON, MLX4):
         return f"Stop whatever uses it, and unbind it from {card.driver}."
-    if reasons != interfaces_up(card):
-        return f"With --force the card {'restarts' if restart else 'moves'}, and its users lose it."
+    lent = [each for each in card.functions.values() if each.driver not in (None, HERMON, MLX4)]
+    if lent and change is not Change.TYPES:
+        return f"Stop whatever uses {lent[0]}, and unbind it from {lent[0].driver}."
+    restart = change is not Change.DRIVER
+    if users(card, even_if_up=True, change=change):
+        removal = f"`hermonctl vfs {card} 0` removes the functions.\n"
+        return (removal * (HAS_FUNCTIONS in reasons and card.driver == HERMON)
+                + f"With --force the card {'restarts' if restart else 'moves'}, "
+                "and its users lose it.")
     if restart:
         return "With --even-if-up the card restarts, and both ports lose their link meanwhile."
     return "With --even-if-up the card moves, and its interfaces go."
 
 
-def refusal(card: Card, reasons: list[str], restart: bool = False) -> str:
-    outcome = "keeps its port types, as a change restarts it" if restart else (
-        f"stays with {card.driver}")
-    return "\n  ".join([f"{card.address} {outcome}:", *reasons])
+def refusal(card: Card, reasons: list[str], change: Change = Change.DRIVER) -> str:
+    return "\n  ".join([f"{card} {change.value.format(driver=card.driver)}:", *reasons])
 
 
 @contextmanager
 def unless_in_use(card: Card, even_if_up: bool, force: bool,
-                  restart: bool = False) -> Iterator[None]:
+                  change: Change = Change.DRIVER) -> Iterator[None]:
     """Refuse the move or restart that this encloses if the card has users, unless it is forced."""
-    reasons = users(card, even_if_up)
+    reasons = users(card, even_if_up, change)
     if reasons and not force:
-        raise Error(f"{refusal(card, reasons, restart)}\n{advice(card, reasons, restart)}")
+        raise Error(f"{refusal(card, reasons, change)}\n{advice(card, reasons, change)}")
     try:
         yield
     finally:

@@ -17,6 +17,7 @@ from hermonctl import cli, system
 CHECKOUT = Path(__file__).parents[3]
 A, B = "0000:01:00.0", "0000:0a:00.0"
 MISSING = "modprobe: FATAL: Module hermon not found in directory /lib/modules/x"
+USAGE = "qps 8 4096 65536\ncqs 3 512 8192"
 
 
 def kernel_qp(**changes):
@@ -62,6 +63,7 @@ class Machine:
         self.ports, self.must_agree, self.roce = {}, False, True
         self.restarts, self.mlx4_refusals, self.has_type_parameters = 0, 0, True
         self.during_probe = lambda: None
+        self.impossible_counts, self.counts_written = set(), []
         self.health, self.recovers, self.mlx4_loaded = "healthy", True, True
         self.answers = {
             "fw": {"state": "alive", "interrupts": "MSI-X", "last_failure": "", "error_buffer": "",
@@ -139,6 +141,50 @@ class Machine:
         if driver:
             self.attach(address, driver)
 
+    def functions(self, address):
+        return [link.resolve().name for link in sorted(
+            self.path(address).glob("virtfn*"), key=lambda link: int(link.name[6:]))]
+
+    def enable(self, address, count):
+        """Make virtual functions, which mlx4 takes if it is loaded."""
+        card = self.path(address).resolve()
+        for number in range(count):
+            name = f"{address[:8]}{(number + 1) // 8:02x}.{(number + 1) % 8}"
+            put(card.parent / name, vendor="0x15b3", device="0x1004", driver_override="",
+                subsystem_vendor="0x15b3", subsystem_device="0x61b0")
+            self.path(name).symlink_to(card.parent / name)
+            (self.path(name) / "physfn").symlink_to(card)
+            (card / f"virtfn{number}").symlink_to(card.parent / name)
+            self.set_serial(name, None)
+            self.ports[name] = {index: Port(protocols=port.running)
+                                for index, port in self.ports[address].items()}
+            if self.driver(address) == "hermon":
+                put(self.path(name) / "hermon", state="idle", usage=USAGE,
+                    **{f"port{index}_pkeys": "0x7fff" for index in self.ports[address]})
+            if self.mlx4_loaded:
+                self.attach(name, "mlx4_core")
+
+    def disable(self, address):
+        for name in self.functions(address):
+            if self.driver(name):
+                self.detach(name)
+            shutil.rmtree(self.path(name).resolve())
+            self.path(name).unlink()
+            del self.ports[name]
+        for link in self.path(address).glob("virtfn*"):
+            link.unlink()
+
+    def set_count(self, address, count):
+        self.counts_written.append(count)
+        if count and self.functions(address):
+            raise OSError(errno.EBUSY, "Device or resource busy")
+        self.restarts += 1
+        if count in self.impossible_counts:
+            self.log(f"hermon {address}: cannot enable {count} virtual functions; try pci=realloc")
+            raise OSError(errno.ENOMEM, "Cannot allocate memory")
+        self.disable(address)
+        self.enable(address, count)
+
     def set_serial(self, address, serial):
         """Also a link of 5 GT/s x4, out of 8 GT/s x8. With None, there is no such capability."""
         config = bytearray(4096)
@@ -170,6 +216,8 @@ class Machine:
         path = self.path(address)
         (path / "driver").symlink_to(system.PCI / "drivers" / driver)
         (path / "driver" / address).touch()
+        if (path / "hermon").exists() and driver != "vfio-pci":
+            put(path / "hermon", state="active")
         if driver == "vfio-pci":
             return
         for port in self.ports[address].values():
@@ -205,6 +253,7 @@ class Machine:
     def set_hermon_type(self, address, number, choice):
         if not self.has_type_parameters:
             raise system.Error(f'Parameter "port{number}_type" not found')
+        assert self.read(self.path(address) / "device") != "0x1004", "only a card chooses types"
         ports = self.ports[address]
         chosen = ports.values() if self.must_agree else [ports[number]]
         if any(choice not in ("auto", *port.protocols.split()) for port in chosen):
@@ -215,6 +264,7 @@ class Machine:
 
     def set_mlx4_type(self, address, number, choice):
         ports, port = self.ports[address].values(), self.ports[address][number]
+        assert self.read(self.path(address) / "device") != "0x1004", "only a card chooses types"
         refusal = OSError(errno.EOPNOTSUPP, "Operation not supported")
         if not (self.can_sense(port) if choice == "auto" else choice in port.protocols):
             self.mlx4_refusals += 1
@@ -256,7 +306,8 @@ class Machine:
         return listed
 
     def add_device(self, address):
-        path, number, driver = self.path(address), int(address[-7:-5], 16), self.driver(address)
+        path, driver = self.path(address), self.driver(address)
+        number = int(address[-7:-5], 16) + 100 * (int(address[-4:-2], 16) * 8 + int(address[-1]))
         ports = self.ports[address]
         if driver == "mlx4_core":
             self.show_mlx4_types(address)
@@ -278,6 +329,7 @@ class Machine:
         put(path / f"infiniband_mad/umad{number}", ibdev=rdma.name)
 
     def detach(self, address):
+        self.disable(address)
         path = self.path(address)
         (path / "driver" / address).unlink()
         (path / "driver").unlink()
@@ -314,6 +366,8 @@ class Machine:
         elif path.name == "drivers_probe":
             if self.mlx4_loaded:
                 self.probe(text, "mlx4_core")
+        elif path.name == "sriov_numvfs":
+            self.set_count(path.parent.name, int(text))
         elif path.name.startswith("mlx4_port"):
             self.set_mlx4_type(path.parent.name, int(path.name[-1]), text)
         elif system.INSTANCES in path.parents and system.MODULE.exists():
@@ -381,6 +435,8 @@ def save(content):
 
 def reboot(machine):
     """As far as hermon.service: no driver has been loaded."""
+    for address in A, B:
+        machine.disable(address)
     machine("release", "--all")
     for address in A, B:
         machine.detach(address)

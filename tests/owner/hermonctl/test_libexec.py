@@ -73,6 +73,17 @@ def test_opensm_starts_only_on_infiniband_ports(script, tmp_path):
     assert script("opensm", device) == ["restart opensm@0x0002c90300a1b2c1.service"]
 
 
+@pytest.mark.parametrize("ports, started", [("ALL", False), ("0x0202c90300a1b2c1", True)])
+def test_opensm_starts_on_a_virtual_function_only_by_name(script, tmp_path, ports, started):
+    put(tmp_path / "etc/default", opensm=f"PORTS={ports}")
+    (tmp_path / "log").touch()
+    put(tmp_path / "sys/function", device="0x1004")
+    device = tmp_path / "sys/function/infiniband/ibp1s0v0"
+    put(device / "ports/1", link_layer="InfiniBand")
+    put(device / "ports/1/gids", **{"0": "fe80:0:0:0:0202:c903:00a1:b2c1"})
+    assert script("opensm", device) == [f"restart opensm@{ports}.service"] * started
+
+
 def test_udev_accepts_the_rules_and_their_scripts_exist():
     rules = CHECKOUT / "packaging/81-hermon.rules"
     subprocess.run(["udevadm", "verify", rules], check=True)

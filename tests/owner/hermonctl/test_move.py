@@ -65,7 +65,7 @@ USES = {
     "interface ib0 is up": lambda m: put(m.path(A) / "net/ib0", flags="0x1003"),
     "rdma_cm has 1 connected QP": lambda m: m.qps.append(kernel_qp()),
     "in another network namespace": lambda m: m.hide_device(A),
-    "virtual functions": lambda m: put(m.path(A), virtfn0=""),
+    "virtual functions": lambda m: m.enable(A, 1),
     "bound to vfio-pci": lambda m: (m.detach(A), m.attach(A, "vfio-pci")),
     "interface enp1s0d1 is up": lambda m: (m.fit(A, Port(), Port(stored="eth")),
                                            put(m.interface(A, 2), flags="0x1003")),
