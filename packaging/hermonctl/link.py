@@ -28,8 +28,9 @@ WHY_NO_CARRIER = {
          "auto-negotiation of both ends with ethtool, and try another cable",
     "unknown": "check the cable, and that the far port is up and in Ethernet mode",
 }
-WHY_FUNCTION_IS_DOWN = ("the card's link is up, but not this function's: on the host, see its link "
-                        "state in `ip link`, and that the subnet manager has accepted its GUID")
+WHY_FUNCTION_IS_DOWN = ("the card's link is up, but not this function's: check that a subnet "
+                        "manager runs and has accepted its GUID, and its link state in the host's "
+                        "`ip link`")
 NO_ANSWER = "the adapter does not answer"
 
 
