@@ -13,9 +13,9 @@ from support.rdma import Port
 
 # driverless/ needs scripts/vm --driver none, and all others a driver. ethernet/ needs
 # --model port1=eth, foreign/ also --virtio-peer 1, and the rest InfiniBand on that port.
-# fabric/ needs --switch.
+# fabric/ needs --switch, and sriov/ and isolation/ --model vfs=N.
 FOLDERS = {"driverless": {"driverless"}, "foreign": {"foreign"}, "fabric": {"fabric", "clients"},
-           "ethernet": {"ethernet", "clients", "stress"},
+           "ethernet": {"ethernet", "clients", "stress"}, "sriov": {"sriov", "isolation"},
            "infiniband": {"test_*.py", "clients", "faults", "stress"}}
 collect_ignore_glob = list(set().union(*FOLDERS.values()) - FOLDERS[lab.KIND])
 

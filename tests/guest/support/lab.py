@@ -19,7 +19,9 @@ VIRTIO_PEER = "LAB_VIRTIO_PEER" in os.environ
 MODEL = os.environ.get("LAB_MODEL", "").split(",")
 ETHERNET = "port1=eth" in MODEL
 # Which tests this machine is for.
-if DRIVER == "none":
+if any(setting.startswith("vfs=") for setting in MODEL):
+    KIND = "sriov"
+elif DRIVER == "none":
     KIND = "driverless"
 elif ETHERNET:
     KIND = "foreign" if VIRTIO_PEER else "ethernet"
