@@ -2,36 +2,26 @@
 """Checked traffic between the two adapters of one guest, with Ethernet if port 2 is that."""
 import json
 import os
-import re
 import socket
-import subprocess
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from card import TIMEOUT
 from labkit.testing import eventually
-from support import lab
-from support.net import Home, Host, Interface, interface_name
+from support import lab, nvme
+from support.net import Home, Host, Interface, interface_name, ip
 from support.process import Background, run
 from support.rdma import Port
 from support.workers import BLOCK, Worker, Writer, lost_writes, receive_block
 
 ADDRESSES = "198.51.100.1", "198.51.100.2"
-MODULES = "nvme-rdma", "nvmet-rdma", "ib_ipoib", "brd"
-TARGETS = Path("/sys/kernel/config/nvmet")
 SETTINGS = Path("/proc/sys/net/ipv4/conf/all")
-KEEP_ALIVE = 30
-
-
-def ip(*commands):
-    subprocess.run(["ip", "-batch", "-"], input="\n".join(commands), text=True, check=True)
 
 
 def prepare_host():
     """Send what one of our addresses says to the other over the cable, not through lo."""
-    run("modprobe", "-a", *MODULES)
-    if not os.path.ismount(TARGETS.parent):
-        run("mount", "-t", "configfs", "none", TARGETS.parent)
+    nvme.load_modules()
+    run("modprobe", "ib_ipoib")
     (SETTINGS / "accept_local").write_text("1")
     # Behind a switch a host keeps its carrier, and so its neighbours, when a peer is reset.
     (SETTINGS / "arp_evict_nocarrier").write_text("0")
@@ -46,7 +36,7 @@ def restore_host():
     run("modprobe", "-r", "nvme-rdma", "ib_ipoib")
     # They must not go during a later test that counts objects.
     eventually(lambda: not run("rdma", "resource", "show", "qp", "type", "RC").strip(),
-               "the QPs of the NVMe targets to go", 2 * KEEP_ALIVE + TIMEOUT)
+               "the QPs of the NVMe targets to go", 2 * nvme.KEEP_ALIVE + TIMEOUT)
 
 
 def address_interface(port):
@@ -114,53 +104,17 @@ class Disk(Watched, Writer):
     def __init__(self, target):
         super().__init__()
         self.name = f"disk{target}"
-        self.backing = f"/dev/ram{target}"
-        self.subsystem = TARGETS / "subsystems" / f"nqn.2014-08.org.example:{self.name}"
-        self.port = TARGETS / "ports" / str(target + 1)
-        self.service = 4420 + target
-        if not self.port.exists():
-            self.export()
-        self.controller = self.connect(ADDRESSES[target], ADDRESSES[1 - target])
-        self.fd = eventually(self.open, "the disk", TIMEOUT)
-
-    def open(self):
-        """Its node is there a moment before it can be opened."""
-        with suppress(OSError):
-            return os.open(f"/dev/{self.controller.name}n1", os.O_RDWR | os.O_DIRECT)
-
-    def export(self):
-        """
-        On any address: a listener on one is bound to the device, and goes with it.
-        For good: closing a port of nvmet's sets off lockdep, which then checks nothing more.
-        """
-        namespace = self.subsystem / "namespaces/1"
-        for folder in self.subsystem, namespace, self.port:
-            folder.mkdir()
-        for path, text in [
-            (self.subsystem / "attr_allow_any_host", "1"),
-            (namespace / "device_path", self.backing), (namespace / "enable", "1"),
-            (self.port / "addr_trtype", "rdma"), (self.port / "addr_adrfam", "ipv4"),
-            (self.port / "addr_traddr", "0.0.0.0"), (self.port / "addr_trsvcid", str(self.service)),
-        ]:
-            path.write_text(text)
-        (self.port / "subsystems" / self.subsystem.name).symlink_to(self.subsystem)
-
-    def connect(self, address, source):
-        with open("/dev/nvme-fabrics", "r+b", buffering=0) as fabrics:
-            fabrics.write(f"transport=rdma,traddr={address},host_traddr={source},"
-                          f"trsvcid={self.service},nqn={self.subsystem.name},nr_io_queues=1,"
-                          f"queue_size=16,reconnect_delay=1,keep_alive_tmo={KEEP_ALIVE}".encode())
-            [instance] = re.findall(r"instance=(\d+)", fabrics.read(128).decode())
-        return Path(f"/sys/class/nvme/nvme{instance}")
+        self.target = nvme.Target(target)
+        self.controller = self.target.connect(ADDRESSES[target], ADDRESSES[1 - target])
+        self.fd = eventually(lambda: nvme.open_disk(self.controller), "the disk", TIMEOUT)
 
     def interrupt(self):
-        with suppress(FileNotFoundError):
-            (self.controller / "delete_controller").write_text("1")
+        nvme.disconnect(self.controller)
 
     def finish(self):
         super().finish()
         os.close(self.fd)
-        assert not lost_writes(self.backing, self.seed, self.done)
+        assert not lost_writes(self.target.backing, self.seed, self.done)
 
 
 class Load(ExitStack):

@@ -9,7 +9,7 @@ import struct
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 
-from labkit.testing import eventually
+from labkit.testing import eventually, expect
 
 from .process import Background, all_answered, run
 
@@ -17,6 +17,10 @@ from .process import Background, all_answered, run
 TEST_TYPE = 0x88b5
 BROADCAST = "ff:ff:ff:ff:ff:ff"
 TIMEOUT = 30
+
+
+def ip(*commands):
+    expect(0, "ip", "-batch", "-", input="\n".join(commands))
 
 
 class Host:
@@ -177,14 +181,16 @@ def ping(source, address, *options, count=3):
     assert all_answered(output, count), output
 
 
-def transfer(source, target, address, size=2**20):
-    """Send data over TCP, and check what arrives."""
+def transfer(source, target, address, size=2**20, origin=None):
+    """Send data over TCP, and check what arrives. origin is an address to send from."""
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     data = random.randbytes(size)
     with target.host.socket(family) as listener, source.host.socket(family) as client, \
             ThreadPoolExecutor() as pool:
         listener.bind((address, 0))
         listener.listen()
+        if origin:
+            client.bind((origin, 0))
         client.connect(listener.getsockname())
         server = listener.accept()[0]
         server.settimeout(TIMEOUT)

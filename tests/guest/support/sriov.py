@@ -32,6 +32,11 @@ def store(path, value):
         file.write(f"{value}\n".encode())
 
 
+def in_bytes(guid):
+    """From the form of sysfs to that of "ip link"."""
+    return bytes.fromhex(guid.replace(":", "")).hex(":")
+
+
 class Function(Port):
     """A port of virtual function number index, counted from 0 as "ip link" does."""
 
@@ -61,6 +66,14 @@ class Function(Port):
         if self.driver:
             store(self.pci / "driver/unbind", self.pci.name)
 
+    @property
+    def node_guid(self):
+        return in_bytes((self.device_path / "node_guid").read_text())
+
+    @property
+    def port_guid(self):
+        return in_bytes(self.read("gids/0").split(":", 4)[-1])
+
     def counters(self, prefix=""):
         """The model's, for this function alone."""
         own = f"function{self.index + 1}."
@@ -85,6 +98,22 @@ def state_of(port):
     """None while there is no device, or it does not answer."""
     with suppress(OSError, ValueError):
         return port.state
+
+
+def registration(port):
+    """None while there is no RDMA device. Each new one has a directory with a new number."""
+    with suppress(OSError, ValueError):
+        return port.device_path.stat().st_ino
+
+
+@contextmanager
+def registered_anew(*ports):
+    """The block makes their drivers start again. Wait for that."""
+    before = list(map(registration, ports))
+    yield
+    for port, old in zip(ports, before):
+        eventually(lambda: registration(port) not in (old, None) and state_of(port),
+                   f"the new device of {port.pci.name}", TIMEOUT, interval=0.2)
 
 
 def is_up(port):
