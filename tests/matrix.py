@@ -23,6 +23,7 @@ MLX4_RULES = "--append mlx4_core.log_num_mgm_entry_size=-1 --model port2=eth"
 SELFTESTS = "tests/guest/ethernet/test_selftests.py"
 TOOLS = "tests/guest/test_firmware_tools.py"
 FABRIC = "tests/guest/fabric"
+SRIOV = "tests/guest/sriov"
 CMOCKA = "env CMOCKA_MESSAGE_OUTPUT=TAP"
 # With the usual 2,048 management buffers, most of a probe would go on mapping those.
 DEBUG_KERNEL = "--kernel debug --append ib_core.recv_queue_size=64"
@@ -223,6 +224,30 @@ guest_tests(FULL, "fabric/hermon-eight", 1.3, "smoke", FABRIC, "--switch --adapt
 guest_tests(FULL, "fabric/clients-mixed", 1.5, "smoke", PAIR,
             "--switch --nodes 2 --driver hermon,mlx4")
 host_tests(FULL, GUEST, "fabric/own-program", 0.6, "tests/fabric")
+
+# With --driver none, the tests load mlx4 for the physical functions.
+SRIOV_LINKS = {"infiniband": "", "ethernet": f"--card cx3pro {ETHERNET} --model ports=1"}
+guest_tests(QUICK, "sriov/smoke", 1, "smoke", f"{SRIOV}/test_pairings.py", "--iommu --model vfs=8")
+for driver, option in ("hermon", "hermon"), ("mlx4", "none"):
+    for link, model in SRIOV_LINKS.items():
+        machine = f"--driver {option} --iommu --memory 4G {model}"
+        guest_tests(FULL, f"sriov/{driver}-{link}", 14, "quick", f"{SRIOV}/test_pairings.py",
+                    f"{machine} --model vfs=8", leaks=driver == "hermon")
+        guest_tests(FULL, f"sriov/{driver}-{link}-restarts", 4, "quick",
+                    f"{SRIOV}/test_restarts.py", f"{machine} --model vfs=8")
+        guest_tests(FULL, f"sriov/{driver}-{link}-many", 6, "quick", f"{SRIOV}/test_many.py",
+                    f"{machine} --cpus 4 --append ib_core.recv_queue_size=64 "
+                    f"--model vfs={63 if model else 126}")
+    guest_tests(FULL, f"sriov/{driver}-cx3-early", 4, "quick",
+                f"{SRIOV}/test_pairings.py {SRIOV}/test_restarts.py "
+                "-k 'each_kind or test_multicast or rping or alone'",
+                f"--driver {option} --iommu --card cx3-early --model vfs=8")
+for link, model in SRIOV_LINKS.items():
+    guest_tests(FULL, f"sriov/operator-{link}", 8, "quick",
+                f"{SRIOV}/test_count.py {SRIOV}/test_vf_{link}.py",
+                f"--iommu --model vfs=8 {model}")
+guest_tests(FULL, "sriov/switched-off", 0.5, "quick", f"{SRIOV}/test_switched_off.py",
+            "--model vfs=8 --model sriov=0")
 
 for server in "mlx4", "hermon":
     for link, model in ("ipoib", ""), ("ethernet", "--model port1=eth"):

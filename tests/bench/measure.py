@@ -2,6 +2,7 @@
 """In a guest with --icount and no driver: measure hermon, mlx4 or the floor.
 
 Usage: measure.py SUBJECT GROUP...  Each group's figures go to /share/SUBJECT.GROUP.json.
+The group "sriov" needs a guest of its own, with --model vfs=N.
 """
 import json
 import re
@@ -13,7 +14,7 @@ from pathlib import Path
 
 import load
 from laps import BUILD, COLUMNS, kernel_memory, laps, summary
-from support import lab
+from support import lab, sriov
 from support.model import Adapter
 from support.process import Background, run
 from support.rdma import Port
@@ -26,9 +27,9 @@ FIRST_ADAPTER = Path("/sys/bus/pci/devices/0000:01:00.0")
 BARRIER = re.compile(r"^ *([0-9a-f]+):\t(?:[lms]fence|lock addl? +\$0x0,|xchg +%\w+,\S*\()", re.M)
 
 
-def work(*words):
+def work(*words, device=DEVICES[0]):
     laps()
-    run(BUILD / "work", DEVICES[0], *words, timeout=3600)
+    run(BUILD / "work", device, *words, timeout=3600)
     return laps()
 
 
@@ -100,8 +101,8 @@ def control_path(few):
 
 
 @contextmanager
-def population(kind):
-    with Background(BUILD / "work", DEVICES[0], "population", kind, 110000) as process:
+def population(kind, device=DEVICES[0]):
+    with Background(BUILD / "work", device, "population", kind, 110000) as process:
         def order(line):
             process.tell(line + "\n")
             assert process.line(3600) == "ready"
@@ -153,6 +154,22 @@ def clients(few):
     return figures
 
 
+def virtual_function(few):
+    def measure(*words, choose=statistics.median):
+        return summary(work(*words, device=device)["whole"], choose)
+
+    def connection():
+        return measure("connections", 100 if few else 1000, choose=statistics.mean)
+
+    device = sriov.Function(0, 0).device
+    figures = {"vf.connection": connection(),
+               "vf.region.4k": measure("regions", 201, 4096),
+               "vf.region.64m": measure("regions", 7, 64 << 20)}
+    with population("qps", device) as order:
+        order("grow 1000")
+        return {**figures, "vf.connection.beside": connection()}
+
+
 def probe_barriers():
     run("insmod", BUILD / "kernel/barriers.ko")
     for name in MODULES:
@@ -165,22 +182,34 @@ def save(group, figures):
     Path(f"/share/{SUBJECT}.{group}.json").write_text(json.dumps(figures, indent=1))
 
 
-def main():
-    timed = {"data": data_path, "connections": connections, "control": control_path,
-             "clients": clients}
-    groups = {**timed, "memory": memory, "scale": scale}
-    wanted = [name for name in groups if name in sys.argv[2:]]
-    if SUBJECT == "floor":
-        wanted = [name for name in wanted if name not in ("clients", "scale")]
-    save("start", start())
-    results = {name: groups[name](few=False) for name in wanted}
+TIMED = {"data": data_path, "connections": connections, "control": control_path,
+         "clients": clients, "sriov": virtual_function}
+GROUPS = {**TIMED, "memory": memory, "scale": scale}
+
+
+def measure_groups(wanted):
+    results = {name: GROUPS[name](few=False) for name in wanted}
     if MODULES:
         probe_barriers()
     for name in wanted:
-        if MODULES and name in timed:
-            for row, figures in groups[name](few=True).items():
+        if MODULES and name in TIMED:
+            for row, figures in GROUPS[name](few=True).items():
                 results[name][row]["barriers"] = figures["barriers"]
         save(name, results[name])
+
+
+def main():
+    if lab.KIND == "sriov":
+        if SUBJECT == "hermon":
+            lab.load_driver()
+        with sriov.enabled(1, 1):
+            run("lab-sm", "restart", "--sweep", "0")
+            sriov.started(SUBJECT, 0, 0)
+            measure_groups(["sriov"])
+        return
+    left_out = {"sriov", "clients", "scale"} if SUBJECT == "floor" else {"sriov"}
+    save("start", start())
+    measure_groups([name for name in GROUPS if name in sys.argv[2:] and name not in left_out])
 
 
 main()

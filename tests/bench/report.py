@@ -71,6 +71,13 @@ CONTROL_PATH = [
     Row("`insmod` to a device", "load", "ns"),
 ]
 
+VIRTUAL_FUNCTION = [
+    Row("VF: user connection, alone", "vf.connection", "ns"),
+    Row("VF: user connection beside 1,000 QPs", "vf.connection.beside", "ns"),
+    Row("VF: region of 4 KiB", "vf.region.4k", "ns"),
+    Row("VF: region of 64 MiB", "vf.region.64m", "ns"),
+]
+
 # For the plot: the table "One more" has these figures.
 BESIDE_OTHERS = [
     Row("one more QP beside 1,000", "scale.qps.1000", "ns"),
@@ -156,9 +163,11 @@ class Report:
                   [[*self.comparison(row),
                     *(self.both(row, column) for column in ("ns", "writes", "interrupts"))]
                    for row in self.measured(ETHERNET)]),
-            table(["Elapsed, µs", *heads, "Instructions", *hardware],
-                  [[*self.comparison(row, 1000), self.both(row, "instructions"),
-                    *self.hardware(row)] for row in self.measured(CONTROL_PATH)]),
+            *(table([title, *heads, "Instructions", *hardware],
+                    [[*self.comparison(row, 1000), self.both(row, "instructions"),
+                      *self.hardware(row)] for row in self.measured(rows)])
+              for title, rows in [("Elapsed, µs", CONTROL_PATH),
+                                  ("Elapsed at both ends, µs", VIRTUAL_FUNCTION)]),
             table(["Count", *heads], [self.comparison(row) for row in self.measured(HOLDINGS)]),
             table(["One more, µs", "Driver", "1,000 live", "10,000", "100,000", "Fragmented",
                    "Growth"], list(self.scale())),
@@ -170,7 +179,7 @@ class Report:
         ]))
 
     def plot(self) -> str:
-        every = DATA_PATH + ETHERNET + CONTROL_PATH + BESIDE_OTHERS + HOLDINGS
+        every = DATA_PATH + ETHERNET + CONTROL_PATH + VIRTUAL_FUNCTION + BESIDE_OTHERS + HOLDINGS
         rows = [row for row in self.measured(every) if row.has_ratio]
         points = "".join(
             f'"{row.title.replace("`", "")}" {ours / theirs} '

@@ -4,7 +4,7 @@ import pytest
 
 from support import lab
 from support.sriov import (DRIVERS, PHYSICAL, await_active, count_of, disable, enabled,
-                           functions_of, interface_of, set_count, start_ports, started)
+                           functions_of, interface_of, set_count, start_ports, started, stop_manager)
 from traffic import check_everything, check_verbs
 
 pytestmark = [pytest.mark.hermon, pytest.mark.usefixtures("network")]
@@ -50,6 +50,7 @@ def test_unloading_takes_the_functions_away():
     with enabled(2):
         functions = [started(driver, 0, index) for index, driver in enumerate(DRIVERS)]
         check_everything(*functions)
+        stop_manager()
         lab.unload_driver()
         try:
             assert enabled_in_model(NEAR) == 0

@@ -15,6 +15,8 @@ from traffic import (await_answer, carried, check_everything, check_multicast, c
 
 # What the physical function's driver, whichever it is, does not offer.
 WITHHELD = {"windows", "timestamps", "managed_steering", "roce_v2"}
+# A virtual function numbers its ports itself, so the adapter ignores an address vector's port.
+PHYSICAL_ONLY = {"error.address_of_other_port"}
 ITERATIONS = 10
 
 
@@ -26,17 +28,18 @@ def peer(request, own, driver):
 
 
 def verbs_cases():
-    """By group, each with its tags. A process for each case and peer would take too long."""
+    """By group, as a process for each case and peer would take too long. hermon's own are one."""
     usable = CARDS[lab.CARD].features - WITHHELD | {"smoke", "sample", "hermon"}
     usable.add("ethernet" if lab.ETHERNET else "infiniband")
-    groups = defaultdict(dict)
+    groups = defaultdict(list)
     for name, *tags in map(str.split, run(lab.PROGRAMS / "verbs-test", "--list").splitlines()):
-        if usable.issuperset(tags):
-            groups[name.partition(".")[0]][name] = tags
+        if usable.issuperset(tags) and name not in PHYSICAL_ONLY:
+            groups["hermon" if "hermon" in tags else name.partition(".")[0]].append(name)
     return groups
 
 
 CASES = verbs_cases()
+HERMON_CASES = CASES.pop("hermon")
 
 
 @pytest.mark.smoke
@@ -48,9 +51,12 @@ def test_each_kind_of_traffic(own):
 
 @pytest.mark.parametrize("group", CASES)
 def test_verbs(vf, peer, group):
-    drivers = {getattr(port, "driver", lab.DRIVER) for port in (vf, peer)}
-    run_cases(vf, peer, *(name for name, tags in CASES[group].items()
-                          if "hermon" not in tags or drivers == {"hermon"}))
+    run_cases(vf, peer, *CASES[group])
+
+
+@pytest.mark.parametrize("adapter", [0, 1], ids=["neighbour", "across"])
+def test_verbs_that_mlx4_fails(own, adapter):
+    run_cases(own("hermon"), own("hermon", adapter, 1 - adapter), *HERMON_CASES)
 
 
 @pytest.mark.parametrize("command, size", [

@@ -76,21 +76,26 @@ def test_a_neighbours_guid_is_refused(vf, neighbour):
 def test_link_state(vf, neighbour):
     """A connection that was made before does not outlast "disable"."""
     assert vf.settings["link_state"] == "auto"
-    try:
-        for state in "enable", "auto":
-            with start_case(vf, FAR, "fault.carry_on") as user:
-                assert user.line() == "running"
-                vf.configure("state", "disable")
-                assert vf.settings["link_state"] == "disable"
-                vf.await_state("DOWN")
-                with pytest.raises(AssertionError, match=r"\.c:\d+: "):
-                    user.finish()
+    with start_case(vf, FAR, "fault.carry_on") as user:
+        assert user.line() == "running"
+        vf.configure("state", "disable")
+        try:
+            assert vf.settings["link_state"] == "disable"
+            vf.await_state("DOWN")
+            with pytest.raises(AssertionError, match=r"\.c:\d+: "):
+                user.finish()
             check_verbs(neighbour, FAR)
-            vf.configure("state", state)
-            assert vf.settings["link_state"] == state
-            check_everything(vf, FAR)
-    finally:
-        vf.configure("state", "auto")
+        finally:
+            vf.configure("state", "auto")
+    check_everything(vf, FAR)
+
+
+def test_the_link_cannot_be_forced_up(own):
+    """Without a subnet manager the port has no address."""
+    vf = own("hermon")
+    with pytest.raises(AssertionError, match="Operation not supported"):
+        vf.configure("state", "enable")
+    assert vf.settings["link_state"] == "auto"
 
 
 def pkeys_of(port):

@@ -14,7 +14,7 @@ from pathlib import Path
 from labkit.testing import eventually
 
 from . import lab
-from .net import Home, Interface, interface_name
+from .net import Home, Interface, interface_name, ip
 from .process import run
 from .rdma import Port
 
@@ -146,6 +146,12 @@ def start_ports():
         run("lab-sm", "restart")
 
 
+def stop_manager():
+    """IPoIB leaves its groups first: with no manager, its device would take ten seconds to go."""
+    ip(*(f"link set {path.parent.name} down" for path in Path("/sys/class/net").glob("*/pkey")))
+    run("lab-sm", "stop")
+
+
 def count_of(port):
     return int((port.pci / "sriov_numvfs").read_text())
 
@@ -165,7 +171,7 @@ def functions_of(port):
 
 
 def disable():
-    run("lab-sm", "stop")
+    stop_manager()
     functions = [function for port in PHYSICAL for function in functions_of(port)]
     for function in functions:
         function.unbind()
@@ -189,7 +195,7 @@ def enabled(near, far=0):
     """
     with ExitStack() as stack:
         stack.callback(disable)
-        run("lab-sm", "stop")
+        stop_manager()
         for port in PHYSICAL:
             store(port.pci / "sriov_drivers_autoprobe", 0)
         if PHYSICAL_DRIVER == "hermon":
