@@ -42,6 +42,8 @@ def configure_and_restart(vf, *words):
     """The function's driver starts again by itself."""
     with registered_anew(vf):
         vf.configure(*words)
+    # Only so does its link-local address follow its MAC, as its first GID does.
+    interface_of(vf).set("down")
     await_active(vf)
 
 
@@ -185,7 +187,7 @@ def test_enabled_link_outlasts_the_cable(own, driver, vf, neighbour):
     ("mac 03:00:00:00:00:01", "Invalid argument"),
     ("mac {neighbour}", "Address already in use"),
     ("mac {physical}", "Address already in use"),
-    ("vlan 4096", "Invalid argument"),
+    ("vlan 4095 qos 1", "Invalid argument"),
     ("vlan 7 qos 8", "Invalid argument"),
     ("vlan 7 proto 802.1ad", "Protocol not supported"),
 ], ids=["group", "neighbours", "physical", "vlan", "qos", "802.1ad"])

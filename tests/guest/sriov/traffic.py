@@ -31,6 +31,9 @@ IP_MULTICAST_ALL = 49
 def routed_by_source():
     (SETTINGS / "accept_local").write_text("1")
     ip("rule add preference 100 lookup local", "rule delete preference 0")
+    # libibverbs cannot resolve a link-local GID while its address is tentative.
+    for path in Path("/proc/sys/net/ipv6/conf").glob("*/accept_dad"):
+        path.write_text("0")
     if not lab.ETHERNET:
         run("modprobe", "ib_ipoib")
     try:
@@ -42,11 +45,22 @@ def routed_by_source():
             run("rmmod", "ib_ipoib")
 
 
+def prefer_roce_v1(port):
+    """A virtual function has no RoCE v2, which rdma_cm would choose on a peer that has it."""
+    lab.mount_configfs()
+    device = lab.CONFIGFS / "rdma_cm" / port.device
+    device.mkdir()
+    (device / "ports" / str(port.number) / "default_roce_mode").write_text("IB/RoCE v1")
+    device.rmdir()
+
+
 def address(interface):
     """Bring it up with its port's address, and with no memory of its neighbours."""
     port = interface.port
     number = 1 + 100 * port.adapter.index + (port.index + 1 if isinstance(port, Function) else 0)
     own = interface.ipv4 = f"{NETWORK}.{number}"
+    if lab.ETHERNET and not isinstance(port, Function):
+        prefer_roce_v1(port)
     ip(f"address replace {own}/24 dev {interface}", f"link set {interface} up",
        f"route replace {NETWORK}.0/24 dev {interface} table {number}",
        f"rule flush to {own} preference 10", f"rule flush from {own} preference 20",

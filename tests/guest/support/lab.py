@@ -29,6 +29,7 @@ else:
     KIND = "fabric" if "LAB_SWITCH" in os.environ else "infiniband"
 
 DEBUGFS = Path("/sys/kernel/debug")
+CONFIGFS = Path("/sys/kernel/config")
 KMEMLEAK_MIN_AGE = 5
 
 
@@ -44,6 +45,11 @@ def load_driver(driver=DRIVER):
 def load_test_module(name):
     if not Path("/sys/module", name).exists():
         run("insmod", MODULES / f"{name}.ko")
+
+
+def mount_configfs():
+    if not os.path.ismount(CONFIGFS):
+        run("mount", "-t", "configfs", "none", CONFIGFS)
 
 
 def expire_rate_limits():

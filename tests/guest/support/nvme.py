@@ -5,17 +5,17 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from . import lab
 from .process import run
 
 MODULES = "nvme-rdma", "nvmet-rdma", "brd"
-TARGETS = Path("/sys/kernel/config/nvmet")
+TARGETS = lab.CONFIGFS / "nvmet"
 KEEP_ALIVE = 30
 
 
 def load_modules():
     run("modprobe", "-a", *MODULES)
-    if not os.path.ismount(TARGETS.parent):
-        run("mount", "-t", "configfs", "none", TARGETS.parent)
+    lab.mount_configfs()
 
 
 class Target:
