@@ -4,7 +4,8 @@ import pytest
 
 from support import lab
 from support.sriov import (DRIVERS, PHYSICAL, await_active, count_of, disable, enabled,
-                           functions_of, interface_of, set_count, start_ports, started, stop_manager)
+                           functions_of, interface_of, set_count, start_ports, started,
+                           stop_manager)
 from traffic import check_everything, check_verbs
 
 pytestmark = [pytest.mark.hermon, pytest.mark.usefixtures("network")]

@@ -40,6 +40,7 @@ def test_restart(own, cause, driver, adapter):
     restart(cause, vf)
     if adapter == 0:
         start_ports()
+    assert any(bytes.fromhex(vf.node_guid.replace(":", ""))), "librdmacm needs a node GUID"
     check_everything(vf, far)
     assert vf.driver == driver
     # mlx4 draws new addresses whenever it starts.

@@ -80,8 +80,9 @@ def linked(*ports):
     """Their interfaces, once the first reaches each of the others."""
     await_active(*ports)
     first, *others = interfaces = [address(interface_of(port)) for port in ports]
+    for interface in interfaces:
+        interface.await_carrier()
     for other in others:
-        other.await_carrier()
         await_answer(first, other)
     return interfaces
 
