@@ -10,7 +10,7 @@ from .vfio import PAGE
 
 SENDS, SEND_BYTES, RECEIVES, RECEIVE_BYTES = 32, 128, 16, 512
 SEND, SIGNAL, SEND_DOORBELL, ERROR, GRH_BYTES = 0x0a, 0xc, 0x14, 0x1e, 40
-BAD_KEY = 0x100
+BAD_KEY, NO_ICRC = 0x100, 2
 DATAGRAM = Layout(48, loopback=(0, 31, 31), port=(0, 25, 24), pd=(0, 23, 0), grh=(4, 23, 23),
                   lid=(4, 15, 0), gid_index=(8, 22, 16), hops=(8, 7, 0), gid=(0x10, 127, 0),
                   qp=(0x20, 23, 0), qkey=(0x24, 31, 0))
@@ -65,7 +65,8 @@ class Endpoint:
             segments = DATAGRAM.pack(**defaults | destination) + segments
         assert self.sent < SENDS
         slot = self.ring + self.sent * SEND_BYTES
-        driver.write(slot + 4, struct.pack(">III", 1 + len(segments) // 16, SIGNAL, 0) + segments)
+        flags = SIGNAL | NO_ICRC * (self.service == Service.MLX)
+        driver.write(slot + 4, struct.pack(">III", 1 + len(segments) // 16, flags, 0) + segments)
         driver.write(slot, SEND.to_bytes(4))
         driver.write_register(p.FIRST_UAR * PAGE + SEND_DOORBELL, self.number << 8)
         self.sent += 1

@@ -6,8 +6,10 @@ from support.sriov import Function
 
 GUEST, NEIGHBOUR, SPARE, DRIVEN = FUNCTIONS = [Function(1, index) for index in range(4)]
 FAILED = "the adapter has failed"
-# A translation is the function's to fill, with any address or none, so no driver can prevent these.
-OWN_TRANSLATIONS = "user-abi.3-short-run", "memory.4-bad-mtt-entry", "events.1-eq-mtt-entry"
+# These find something unprepared that is the function's own to fill, or to empty at any time:
+# a translation, one of its RoCE GIDs, or a QP that its RSS QP spreads to.
+OWN_AFFAIRS = ("user-abi.3-short-run", "memory.4-bad-mtt-entry", "events.1-eq-mtt-entry",
+               "roce.3-path-entry", "ethernet.15-rss-range")
 # The kernel's default rate limit.
 BURST_LINES, BURST_SECONDS = 10, 5
 
@@ -20,7 +22,7 @@ def control(function, verb, *words):
 def careless(function):
     """The model lets it harm itself. What the physical function passes on is still checked."""
     control(function, "distrust")
-    control(function, "waive-for", *OWN_TRANSLATIONS)
+    control(function, "waive-for", *OWN_AFFAIRS)
     try:
         yield
     finally:

@@ -94,6 +94,14 @@ class Mutator(random.Random):
             return command.but(modifier=self.wrong(command.modifier, 32, NAMES.get(command.op)))
         return command.but(op_modifier=self.randrange(16))
 
+    def is_foreign(self, command):
+        """The model reports the other numbers that cross between functions."""
+        if command.op == Op.RST2INIT and command.layout is p.RSS:
+            sent = p.RSS.unpack(p.RSS.pack(command.noise, **command.fields))
+            if sent.rss and sent.first_qp in self.foreign[Kind.QP]:
+                return True
+        return command.op in NAMES and command.modifier in self.foreign[NAMES[command.op]]
+
     def send(self, command):
         """Returns whether it was run, changed or as it is."""
         while self.random() < 0.65:
@@ -102,8 +110,7 @@ class Mutator(random.Random):
                 changed = self.change(changed)
             status = self.driver.status(changed, event=self.random() < 0.05)
             (self.refused if status else self.accepted)[command.op] += 1
-            if changed.op in NAMES and changed.modifier in self.foreign[NAMES[changed.op]]:
-                assert status, f"accepted: {changed}"
+            assert status or not self.is_foreign(changed), f"accepted: {changed}"
             if not status and self.random() < 0.7:
                 return True
         return not self.driver.status(command)
@@ -203,8 +210,8 @@ class Mutator(random.Random):
         self.send(self.choice([
             p.get_attribute(self.randrange(0x10, 0x19)), Command(Op.QUERY_FUNC_CAP, port, 1),
             Command(Op.MAP_EQ, self.driver.eq, value=self.getrandbits(64)),
-            with_mailbox(Op.SET_PORT, port | self.choice([0, 5 << 8]), p.PORT_SETTINGS).but(
-                op_modifier=port == p.ETHERNET)]))
+            with_mailbox(Op.SET_PORT, p.INFINIBAND, p.PORT_SETTINGS),
+            p.set_ethernet(self.choice([p.GENERAL_SETTINGS, p.GID_TABLE]), p.LINK_LOCAL | self.mac)]))
 
     def try_any_opcode(self):
         """With a mailbox of zeros, if the opcode has one."""
@@ -236,6 +243,7 @@ class Mutator(random.Random):
         driver = self.driver.start()
         self.made, self.xrcd = [], driver.reserve(Kind.XRCD)
         self.mac = driver.port(p.ETHERNET).mac
+        driver.status(p.set_ethernet(p.GID_TABLE, p.LINK_LOCAL | self.mac))
         actions = {self.create: 8, self.advance: 8, self.destroy: 3, self.fail_a_send: 0.5,
                    self.modify: 2, self.join: 3, self.reserve: 4, self.ask: 3,
                    self.try_any_opcode: 10}

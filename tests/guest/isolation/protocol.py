@@ -29,6 +29,7 @@ MTT_BYTES, MTT_PRESENT, MOST_MTTS_WRITTEN = 8, 1, 510
 FIRST_UAR, NO_COUNTER, FIRST_RESERVED_QKEY, OWN_QKEY = 128, 0xff, 0xffff0000, 1 << 31
 XRC_MARK, ATTACH_ETHERNET = 1 << 23, 1 << 28
 INFINIBAND, ETHERNET = 1, 2
+GENERAL_SETTINGS, GID_TABLE, LINK_LOCAL = 0, 5, 0xfe80 << 112
 
 
 def schedule(port):
@@ -176,6 +177,10 @@ def attach(qp, gid):
 def steer(qp, mac):
     return with_mailbox(Op.QP_ATTACH, ATTACH_ETHERNET | qp, ADDRESS_KEY, port=ETHERNET,
                         unicast=1 - (mac >> 40 & 1), mac=mac).but(op_modifier=1)
+
+
+def set_ethernet(setting, gid=0):
+    return with_mailbox(Op.SET_PORT, setting << 8 | ETHERNET, GROUP, gid=gid).but(op_modifier=1)
 
 
 def get_attribute(attribute, block=0):

@@ -14,8 +14,7 @@ from .standin import wait
 HOST, FAR = Port(1, p.ETHERNET), Port(0, p.ETHERNET)
 ON_ETHERNET = sriov.Function(1, GUEST.index, p.ETHERNET)
 OTHER_MAC, ETHERTYPE, VLAN = 0x02_00_00_12_34_00, b"\x88\xb5", 7
-GENERAL, GID_TABLE = 0, 5
-GIDS, UPDATE = p.Layout(16, gid=(0, 127, 0)), p.Layout(24, masks=(0, 191, 0))
+UPDATE = p.Layout(24, masks=(0, 191, 0))
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -101,6 +100,7 @@ def test_vlans_are_bounded_and_owned(guest, neighbour):
     theirs = neighbour.run(register(Kind.VLAN, VLAN + 1))
     guest.accepts_only(register(Kind.VLAN, VLAN), value=[4096, 1 << 16 | VLAN, 1 << 32 | VLAN])
     own, first = guest.result, guest.new_qp()
+    guest.run(p.set_ethernet(p.GID_TABLE, p.LINK_LOCAL | 1))
     guest.run(first)
     guest.accepts_only(
         guest.transition(Op.INIT2RTR, first, schedule=p.schedule(p.ETHERNET), link=1, grh=1, lid=0,
@@ -161,14 +161,11 @@ def test_rss_spreads_only_over_own_qps(guest, neighbour):
 
 
 def test_port_settings_are_the_hosts(guest, neighbour):
-    def setting(kind):
-        return with_mailbox(Op.SET_PORT, kind << 8 | p.ETHERNET, GIDS).but(op_modifier=1)
-
-    guest.accepts_only(setting(GENERAL), op_modifier=[0, 4], modifier=[
+    guest.accepts_only(p.set_ethernet(p.GENERAL_SETTINGS), op_modifier=[0, 4], modifier=[
         kind << 8 | p.ETHERNET for kind in (1, 2, 3, 4, 8, 9, 0xb, 0xd, 0x105)])
     host = int(HOST.read("gids/0").replace(":", ""), 16)
-    theirs = 0xfe80 << 112 | 2
-    neighbour.run(setting(GID_TABLE).but(gid=theirs))
-    guest.accepts_only(setting(GID_TABLE).but(gid=theirs + 1), gid=[theirs, host])
+    theirs = p.LINK_LOCAL | 2
+    neighbour.run(p.set_ethernet(p.GID_TABLE, theirs))
+    guest.accepts_only(p.set_ethernet(p.GID_TABLE, theirs + 1), gid=[theirs, host])
     guest.run(Command(Op.CLOSE_PORT, p.ETHERNET))
     assert wait(lambda: neighbour.port(p.ETHERNET).up) and HOST.state == "ACTIVE"
