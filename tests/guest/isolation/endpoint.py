@@ -53,8 +53,8 @@ class Endpoint:
             found.append(CQE.unpack(ring[end - CQE.size:end]))
         return [entry for entry in found if entry.sent == sent]
 
-    def send(self, data, key=None, address=None, **destination):
-        """Returns the syndrome, or 0. Only a datagram has a destination."""
+    def send(self, data, key=None, address=None, srq=0, **destination):
+        """Returns the syndrome, or 0. Only a datagram has a destination, and only XRC an SRQ."""
         driver = self.driver
         if address is None:
             address = driver.pages()
@@ -65,7 +65,7 @@ class Endpoint:
             segments = DATAGRAM.pack(**defaults | destination) + segments
         assert self.sent < SENDS
         slot = self.ring + self.sent * SEND_BYTES
-        flags = SIGNAL | NO_ICRC * (self.service == Service.MLX)
+        flags = srq << 8 | SIGNAL | NO_ICRC * (self.service == Service.MLX)
         driver.write(slot + 4, struct.pack(">III", 1 + len(segments) // 16, flags, 0) + segments)
         driver.write(slot, SEND.to_bytes(4))
         driver.write_register(p.FIRST_UAR * PAGE + SEND_DOORBELL, self.number << 8)

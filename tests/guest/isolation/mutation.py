@@ -70,7 +70,7 @@ class Mutator(random.Random):
         if name == "record":
             return command.but(record=old ^ self.randrange(PAGE - 8))
         if name == "first":
-            return command.but(first=self.wrong(self.choice([old, self.number_of(Kind.MTT) // 8]), 64))
+            old = self.choice([old, self.number_of(Kind.MTT) // p.MTT_BYTES])
         return command.but(fields=command.fields | {
             name: self.wrong(old, layout.width(name), NUMBERED.get(name))})
 
@@ -211,7 +211,8 @@ class Mutator(random.Random):
             p.get_attribute(self.randrange(0x10, 0x19)), Command(Op.QUERY_FUNC_CAP, port, 1),
             Command(Op.MAP_EQ, self.driver.eq, value=self.getrandbits(64)),
             with_mailbox(Op.SET_PORT, p.INFINIBAND, p.PORT_SETTINGS),
-            p.set_ethernet(self.choice([p.GENERAL_SETTINGS, p.GID_TABLE]), p.LINK_LOCAL | self.mac)]))
+            p.set_ethernet(p.GENERAL_SETTINGS),
+            p.set_ethernet(p.GID_TABLE, p.LINK_LOCAL | self.mac)]))
 
     def try_any_opcode(self):
         """With a mailbox of zeros, if the opcode has one."""

@@ -37,7 +37,7 @@ def schedule(port):
 
 
 class Layout:
-    """A field is its word's offset, its top bit and its bottom bit. Bits from 32 span more words."""
+    """A field is its word's offset, its top bit and its bottom bit. It may span several words."""
 
     def __init__(self, size, **fields):
         self.size = size

@@ -93,9 +93,9 @@ class StandIn(Device):
             data = command.layout.pack(command.noise, **command.fields) + command.tail
             self.write(INBOX, data.ljust(PAGE, b"\0"))
         self.write(OUTBOX, bytes([UNTOUCHED]) * PAGE)
-        self.write(VHCR, VHCR_FORMAT.pack(inbox if command.layout else command.value,
-                                          command.modifier, outbox, 0xffff, UNTOUCHED,
-                                          WANT_EVENT * event, command.op_modifier << 12 | command.op))
+        self.write(VHCR, VHCR_FORMAT.pack(
+            inbox if command.layout else command.value, command.modifier, outbox, 0xffff,
+            UNTOUCHED, WANT_EVENT * event, command.op_modifier << 12 | command.op))
         self.commands += 1
 
     def status(self, command, **options):

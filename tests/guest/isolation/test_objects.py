@@ -7,7 +7,7 @@ import pytest
 from support.rdma import EventWatch
 
 from . import protocol as p
-from .endpoint import Endpoint
+from .endpoint import Endpoint, pointer
 from .machine import careless
 from .protocol import Command, Kind, Op, Service
 from .standin import MULTICAST, PD, held, wait
@@ -118,6 +118,7 @@ def test_counter_sets(guest, theirs):
         number | high for number in wrong for high in (0, 1 << 8, 1 << 16, 1 << 31)])
     guest.run(Command(Op.TO_RESET, first.modifier, 2))
     guest.accepts_only(p.free(Kind.COUNTER, own, port=1), value=wrong)
+    guest.refuses(Command(Op.QUERY_IF_STAT, own))
 
 
 def test_numbers_in_a_qp(guest, theirs, foreign):
@@ -150,6 +151,29 @@ def test_numbers_in_an_srq(guest, theirs, foreign):
     plain = guest.new_srq()
     if guest.status(plain.but(xrcd=theirs.xrcd, cq=theirs.cq)):
         guest.run(plain)
+
+
+def srq_with_a_receive(driver, **fields):
+    """Returns its number, and where the message would go."""
+    srq, buffer = driver.new_srq(**fields), driver.pages()
+    driver.run(srq)
+    driver.write(driver.ring_of(srq), (1).to_bytes(4) + bytes(12) + pointer(8, driver.key, buffer))
+    driver.write(srq.fields["record"], (1).to_bytes(4))
+    return srq.modifier, buffer
+
+
+@pytest.mark.parametrize("fallback", [0, 1], ids=["own-domain", "domain-0"])
+def test_xrc_reaches_no_other_functions_srq(b, guest, neighbour, fallback):
+    """Every initiator names domain 0, and some firmware has all plain SRQs there."""
+    with b.adapter.setting("refuse-srq-domain", fallback):
+        other, buffer = srq_with_a_receive(neighbour)
+    xrcd = guest.reserve(Kind.XRCD)
+    own, own_buffer = srq_with_a_receive(guest, xrcd=xrcd, cq=guest.cq)
+    end = Endpoint(guest, Service.XRC, xrcd=xrcd).bring_up()
+    assert end.send(b"hello", srq=own) == 0 and guest.read(own_buffer, 5) == b"hello"
+    for end in end, Endpoint(guest, Service.XRC).bring_up():
+        assert end.send(b"hello", srq=other)
+    assert not any(neighbour.read(buffer, 5))
 
 
 def test_translations_in_other_contexts(guest, foreign):

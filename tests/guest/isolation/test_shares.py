@@ -134,7 +134,7 @@ def test_unreachable_memory_ends_only_that_function(guest, theirs, kernel_log):
 def test_unreachable_memory_cannot_keep_the_firmware_busy(b, guest, neighbour, no_sweeps):
     """
     Each such copy holds the firmware for ten seconds, and only the first cannot be foreseen. If
-    the two functions merely took turns, there would be one for every few of the neighbour's commands.
+    the two functions merely took turns, every few of the neighbour's commands would meet one.
     """
     def insist():
         while not done.is_set():
