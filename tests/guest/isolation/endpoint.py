@@ -65,8 +65,11 @@ class Endpoint:
             segments = DATAGRAM.pack(**defaults | destination) + segments
         assert self.sent < SENDS
         slot = self.ring + self.sent * SEND_BYTES
-        flags = srq << 8 | SIGNAL | NO_ICRC * (self.service == Service.MLX)
-        driver.write(slot + 4, struct.pack(">III", 1 + len(segments) // 16, flags, 0) + segments)
+        flags = struct.pack(">I4x", srq << 8 | SIGNAL)
+        if self.service == Service.MLX:
+            # By this copy of the destination, the adapter decides whether to loop the frame back.
+            flags = struct.pack(">2sH4s", data[:2], SIGNAL | NO_ICRC, data[2:6])
+        driver.write(slot + 4, (1 + len(segments) // 16).to_bytes(4) + flags + segments)
         driver.write(slot, SEND.to_bytes(4))
         driver.write_register(p.FIRST_UAR * PAGE + SEND_DOORBELL, self.number << 8)
         self.sent += 1

@@ -74,7 +74,8 @@ def path(prefix, start):
                   counter=(4, 31, 24), grh=(4, 23, 23), path_bits=(4, 22, 16), lid=(4, 15, 0),
                   timeout=(8, 31, 27), link=(8, 26, 24), force_gid=(8, 23, 23),
                   gid_index=(8, 22, 16), rate=(8, 11, 8), gid=(0x10, 127, 0),
-                  schedule=(0x20, 31, 24), vlan_index=(0x20, 23, 16), tagged=(0, 30, 30))
+                  schedule=(0x20, 31, 24), vlan_index=(0x20, 23, 16), tagged=(0, 30, 30),
+                  mac=(0x24, 47, 0))
     return {prefix + name: (start + offset, *bits) for name, (offset, *bits) in fields.items()}
 
 

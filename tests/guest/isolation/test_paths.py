@@ -183,6 +183,13 @@ def test_only_a_proxy_has_its_privileges(guest, op, path, privilege):
         assert not getattr(guest.qp(end.number), privilege)
 
 
+@routes
+def test_path_has_no_ethernet_fields(guest, op, path):
+    """The model reports them as reserved bits."""
+    end = take_route(Endpoint(guest, Service.UC), op, path, {}, mac=2**48 - 1, vlan_index=1)
+    assert guest.qp(end.number).mac == 0
+
+
 def test_function_builds_no_infiniband_headers(guest):
     first = guest.new_qp(Service.MLX)
     guest.run(first)
