@@ -8,7 +8,7 @@ from support.process import run
 from support.rdma import Port, run_cases, start_case
 from support.sriov import (DRIVERS, PHYSICAL, PHYSICAL_DRIVER, Function, await_active, enabled,
                            functions_of)
-from traffic import check_multicast, check_rping, linked
+from traffic import check_multicast, check_rping, linked, routed_by_source
 
 pytestmark = pytest.mark.timeout(900)
 
@@ -20,9 +20,9 @@ def check_identities(functions):
     assert len({port.read("gids/0") for port in ports}) == len(ports)
 
 
-def test_sixteen_at_once(network):
+def test_sixteen_at_once():
     """The drivers alternate. Each function is busy with the next while it serves the far port."""
-    with enabled(16), ExitStack() as stack:
+    with routed_by_source(), enabled(16), ExitStack() as stack:
         functions = [function.bind(DRIVERS[function.index % 2]) for function in functions_of(NEAR)]
         assert len(functions) == 16
         far, *interfaces = linked(FAR, *functions)
@@ -41,7 +41,7 @@ def test_sixteen_at_once(network):
 def test_the_largest_count():
     """
     hermon drives them all. mlx4 serves only 63 on a port, so there each has one port, which it
-    calls port 1.
+    calls port 1. IPoIB must not be loaded: its buffers for so many ports would not fit in 4 GiB.
     """
     total = int((NEAR.pci / "sriov_totalvfs").read_text())
     on_port_1 = total if PHYSICAL_DRIVER == "hermon" else min(total, 63)
