@@ -155,18 +155,19 @@ def clients(few):
 
 
 def virtual_function(few):
+    """Few rounds: the emulator does not finish a thousand of mlx4's in three minutes."""
     def measure(*words, choose=statistics.median):
         return summary(work(*words, device=device)["whole"], choose)
 
     def connection():
-        return measure("connections", 100 if few else 1000, choose=statistics.mean)
+        return measure("connections", 5 if few else 30, choose=statistics.mean)
 
     device = sriov.Function(0, 0).device
     figures = {"vf.connection": connection(),
-               "vf.region.4k": measure("regions", 201, 4096),
-               "vf.region.64m": measure("regions", 7, 64 << 20)}
+               "vf.region.4k": measure("regions", 21, 4096),
+               "vf.region.64m": measure("regions", 3, 64 << 20)}
     with population("qps", device) as order:
-        order("grow 1000")
+        order("grow 30")
         return {**figures, "vf.connection.beside": connection()}
 
 
