@@ -248,6 +248,9 @@ for link, model in SRIOV_LINKS.items():
                 f"--iommu --model vfs=8 {model}")
 guest_tests(FULL, "sriov/switched-off", 0.5, "quick", f"{SRIOV}/test_switched_off.py",
             "--model vfs=8 --model sriov=0")
+ISOLATION = "tests/guest/isolation"
+FUNCTIONS = "--card cx3pro --model vfs=4 --model port2=eth"
+guest_tests(FULL, "sriov/isolation", 7, "", ISOLATION, f"--iommu {FUNCTIONS}")
 
 for server in "mlx4", "hermon":
     for link, model in ("ipoib", ""), ("ethernet", "--model port1=eth"):
@@ -329,6 +332,8 @@ debug_tests("debug/races", 8, "slow", f"{STRESS}/test_races.py {STRESS}/test_unt
 debug_tests("debug/untrusted-ethernet", 7, "slow", f"{STRESS}/test_untrusted.py",
             f"--parallel --card cx3pro {ETHERNET}")
 debug_tests("debug/reloads", 5, "slow", f"{STRESS}/test_reload_races.py", "--parallel")
+# That kernel makes room for the functions' BARs only when it is told to.
+debug_tests("debug/isolation", 20, "", ISOLATION, f"--parallel --append pci=realloc {FUNCTIONS}")
 FATAL = [f"{FAULTS}/test_{name}.py" for name in ("fatal", "recovery", "disturbances")]
 FIRMWARE = [f"{FAULTS}/test_{name}.py" for name in ("firmware", "firmware_eqs", "fallbacks")]
 SWEEPS = [f"{FAULTS}/test_{name}.py" for name in ("sweeps", "ethernet_sweeps")]
