@@ -29,6 +29,8 @@ class Busy:
         with StandIn(self.function) as driver:
             driver.gives_up = lambda: self.done.is_set() or driver.is_wanted_back()
             while not driver.gives_up():
+                # A reset of the link clears the function's bus-master bit.
+                driver.allow_dma(True)
                 with suppress(Evicted, Refused):
                     driver.start().populate()
                     self.lives += 1
