@@ -248,6 +248,8 @@ for link, model in SRIOV_LINKS.items():
                 f"--iommu --model vfs=8 {model}")
 guest_tests(FULL, "sriov/switched-off", 0.5, "quick", f"{SRIOV}/test_switched_off.py",
             "--model vfs=8 --model sriov=0")
+guest_tests(FULL, "sriov/hermonctl", 4, "quick", "tests/guest/sriov_operator",
+            "--iommu --model vfs=8 --model port2=vpi")
 ISOLATION = "tests/guest/isolation"
 FUNCTIONS = "--card cx3pro --model vfs=4 --model port2=eth"
 guest_tests(FULL, "sriov/isolation", 7, "", ISOLATION, f"--iommu {FUNCTIONS}")
