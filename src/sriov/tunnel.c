@@ -287,7 +287,6 @@ static int start_queues(struct hermon_tunnel *tunnel)
 	const struct hermon_cq_attr attr = {
 		.entries = 2 * SLOTS, .buf = &tunnel->cq_ring, .db = tunnel->db,
 		.db_dma = tunnel->db_dma, .uar_page = hermon_kernel_uar_page(hdev),
-		.vector = tunnel->vport->vf->function % hermon_completion_vectors(hdev),
 	};
 	int err = hermon_cq_alloc(hdev, &tunnel->cq, NULL, &cq_events);
 
