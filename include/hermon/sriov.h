@@ -74,7 +74,6 @@ extern const struct hermon_client hermon_sriov_client;
 int hermon_vfs_resize(struct hermon_dev *hdev, u32 count);
 /* While the firmware is not fit to serve them, functions are told to try again later. */
 void hermon_vfs_hold(struct hermon_dev *hdev, bool hold);
-bool hermon_vfs_are_held(struct hermon_dev *hdev);
 int hermon_vf_get(struct hermon_dev *hdev, u32 vf, u32 port, struct hermon_vf_settings *settings);
 /* Takes only the members that @what names. */
 int hermon_vf_set(struct hermon_dev *hdev, u32 vf, u32 port, enum hermon_vf_setting what,

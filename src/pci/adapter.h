@@ -152,8 +152,8 @@ int hermon_sriov_configure(struct pci_dev *pdev, int count);
 int hermon_sriov_adopt(struct hermon_adapter *adapter);
 /* After the first start. */
 int hermon_sriov_describe(struct hermon_adapter *adapter);
-/* Whether @pdev is a function that @driver is just enabling, and will offer to drivers again. */
-bool hermon_sriov_turns_away(struct pci_dev *pdev, struct pci_driver *driver);
+/* Whether @pdev is a function that hermon is just enabling, and will offer to drivers again. */
+bool hermon_sriov_turns_away(struct pci_dev *pdev);
 /* While the adapter still runs, so that their drivers can leave in good order. */
 void hermon_sriov_remove(struct hermon_adapter *adapter);
 #else
@@ -169,7 +169,7 @@ static inline int hermon_sriov_describe(struct hermon_adapter *adapter)
 	return 0;
 }
 
-static inline bool hermon_sriov_turns_away(struct pci_dev *pdev, struct pci_driver *driver)
+static inline bool hermon_sriov_turns_away(struct pci_dev *pdev)
 {
 	return false;
 }

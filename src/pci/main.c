@@ -54,7 +54,7 @@ static int hermon_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 		dev_err(&pdev->dev, "this is no function of a ConnectX to ConnectX-3 Pro\n");
 		return -ENODEV;
 	}
-	if (hermon_sriov_turns_away(pdev, to_pci_driver(pdev->dev.driver)))
+	if (hermon_sriov_turns_away(pdev))
 		return -ENODEV;
 	adapter = hermon_adapter_create(pdev, id->driver_data ? &hermon_virtual_function :
 								&hermon_physical_function);

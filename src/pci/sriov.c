@@ -7,6 +7,10 @@
 #define DEVICE_CX3	0x1003
 #define DEVICE_CX3_PRO	0x1007
 
+/* Only compared: a virtual function's probe holds nothing that keeps its parent's driver. */
+static struct pci_dev *enabling;
+static DEFINE_MUTEX(enabling_lock);
+
 static struct hermon_dev *parent_of(struct device *dev)
 {
 	struct hermon_adapter *adapter = pci_get_drvdata(pci_physfn(to_pci_dev(dev)));
@@ -193,6 +197,18 @@ static int restart(struct hermon_adapter *adapter, u32 count)
 	return err ? err : start_err;
 }
 
+static int make_functions(struct pci_dev *pdev, u32 count)
+{
+	int err;
+
+	mutex_lock(&enabling_lock);
+	WRITE_ONCE(enabling, pdev);
+	err = pci_enable_sriov(pdev, count);
+	WRITE_ONCE(enabling, NULL);
+	mutex_unlock(&enabling_lock);
+	return err;
+}
+
 /*
  * Firmware is known to serve the functions only if they were enabled before it made its EQs. But
  * enabling them probes their drivers, and mlx4 waits half a minute for each that has no service.
@@ -211,7 +227,7 @@ static int enable(struct hermon_adapter *adapter, u32 count)
 	hermon_vfs_hold(hdev, true);
 	err = restart(adapter, count);
 	if (!err)
-		err = pci_enable_sriov(hdev->pdev, count);
+		err = make_functions(hdev->pdev, count);
 	if (!err)
 		err = restart(adapter, count);
 	hermon_vfs_hold(hdev, false);
@@ -243,10 +259,9 @@ int hermon_sriov_configure(struct pci_dev *pdev, int count)
 	return restart(adapter, 0);
 }
 
-bool hermon_sriov_turns_away(struct pci_dev *pdev, struct pci_driver *driver)
+bool hermon_sriov_turns_away(struct pci_dev *pdev)
 {
-	return pdev->is_virtfn && pci_physfn(pdev)->dev.driver == &driver->driver &&
-	       parent_of(&pdev->dev) && hermon_vfs_are_held(parent_of(&pdev->dev));
+	return pdev->is_virtfn && pci_physfn(pdev) == READ_ONCE(enabling);
 }
 
 int hermon_sriov_adopt(struct hermon_adapter *adapter)

@@ -68,11 +68,6 @@ void hermon_vfs_hold(struct hermon_dev *hdev, bool hold)
 	WRITE_ONCE(hdev->sriov->held, hold);
 }
 
-bool hermon_vfs_are_held(struct hermon_dev *hdev)
-{
-	return READ_ONCE(hdev->sriov->held);
-}
-
 struct pci_dev *hermon_vf_device(struct hermon_dev *hdev, u32 vf)
 {
 	struct pci_dev *pdev = NULL;
