@@ -138,6 +138,12 @@ static int query_caps(struct hermon_dev *hdev)
 		caps->blueflame_bytes = 0;
 	if (!hermon_can(caps, CAN_TIMESTAMP) || !hermon_can(caps, CAN_MAP_CLOCK))
 		hdev->id.clock = 0;
+	/*
+	 * A stock virtual function has only RoCE v1, and rdma_cm on the host would call it by v2.
+	 * mlx4 never runs v2 beside virtual functions either, so no firmware is known to allow it.
+	 */
+	if (hdev->vfs)
+		hw_store(&caps->raw, CAN_ROCE_V2, 0);
 	return 0;
 }
 

@@ -224,6 +224,8 @@ static int enable(struct hermon_adapter *adapter, u32 count)
 		dev_err(hdev->dev, "this firmware serves at most %u virtual functions\n", most);
 		return -ERANGE;
 	}
+	if (hermon_can(&hdev->caps, CAN_ROCE_V2))
+		dev_info(hdev->dev, "RoCE v2 is off while there are virtual functions\n");
 	hermon_vfs_hold(hdev, true);
 	err = restart(adapter, count);
 	if (!err)

@@ -10,7 +10,6 @@
 /* A function's further entries leave so many for the host and the administrator. */
 #define SPARE_MACS	16
 #define SPARE_VLANS	32
-#define GRH_NEXT_IS_BTH	0x1b
 
 const struct hermon_vlink *hermon_vlink_of(const struct hermon_port *port)
 {
@@ -305,9 +304,7 @@ static bool receive(struct hermon_switch *sw, const struct ib_wc *wc, const stru
 	struct hermon_vport *vport;
 	struct in6_addr gid;
 
-	/* Functions have no RoCE v2. */
-	if (!grh || ib_get_rdma_header_version((const union rdma_network_hdr *)grh) != 6 ||
-	    grh->next_hdr != GRH_NEXT_IS_BTH)
+	if (!grh)
 		return false;
 	memcpy(&gid, &grh->dgid, sizeof(gid));
 	vport = hermon_switch_vport(sw, hermon_eth_gid_owner(sw->port, &gid));

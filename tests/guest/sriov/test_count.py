@@ -3,10 +3,11 @@
 import pytest
 
 from support import lab
+from support.process import run
 from support.sriov import (DRIVERS, PHYSICAL, await_active, count_of, disable, enabled,
                            functions_of, interface_of, set_count, start_ports, started,
                            stop_manager)
-from traffic import check_everything, check_verbs
+from traffic import check_everything, check_rping, check_verbs, linked
 
 pytestmark = [pytest.mark.hermon, pytest.mark.usefixtures("network")]
 
@@ -45,6 +46,19 @@ def test_up_and_down():
         assert (count_of(NEAR), NEAR.adapter.get("resets")) == (0, resets)
     finally:
         disable()
+
+
+@pytest.mark.ethernet
+def test_roce_v2_is_off_only_while_there_are_functions(kernel_log):
+    def has_v2(port):
+        return "RoCE v2" in run("ibv_devinfo", "-v", "-d", port.device)
+
+    with enabled(1):
+        check_rping(*linked(NEAR, started("mlx4", 0, 0)))
+        assert has_v2(FAR) and not has_v2(NEAR)
+        assert len(kernel_log.lines("RoCE v2 is off")) == 1
+    linked(NEAR, FAR)
+    assert has_v2(NEAR)
 
 
 def test_unloading_takes_the_functions_away():

@@ -17,7 +17,7 @@ from support import lab, nvme
 from support.net import TIMEOUT, ip, transfer
 from support.process import Background, run
 from support.rdma import run_cases
-from support.sriov import Function, await_active, interface_of
+from support.sriov import Function, await_active, count_of, interface_of
 from support.workers import BLOCK, Writer, lost_writes
 
 SETTINGS = Path("/proc/sys/net/ipv4/conf/all")
@@ -46,7 +46,7 @@ def routed_by_source():
 
 
 def prefer_roce_v1(port):
-    """A virtual function has no RoCE v2, which rdma_cm would choose on a peer that has it."""
+    """What the manual asks of a card with RoCE v2 that calls any card without."""
     lab.mount_configfs()
     device = lab.CONFIGFS / "rdma_cm" / port.device
     device.mkdir()
@@ -59,7 +59,7 @@ def address(interface):
     port = interface.port
     number = 1 + 100 * port.adapter.index + (port.index + 1 if isinstance(port, Function) else 0)
     own = interface.ipv4 = f"{NETWORK}.{number}"
-    if lab.ETHERNET and not isinstance(port, Function):
+    if lab.ETHERNET and not isinstance(port, Function) and not count_of(port):
         prefer_roce_v1(port)
     ip(f"address replace {own}/24 dev {interface}", f"link set {interface} up",
        f"route replace {NETWORK}.0/24 dev {interface} table {number}",
