@@ -5,6 +5,7 @@ Usage: measure.py SUBJECT GROUP...  Each group's figures go to /share/SUBJECT.GR
 The group "sriov" needs a guest of its own, with --model vfs=N.
 """
 import json
+import os
 import re
 import shutil
 import statistics
@@ -155,13 +156,14 @@ def clients(few):
 
 
 def virtual_function(few):
-    """Few rounds: the emulator does not finish a thousand of mlx4's in three minutes."""
+    """mlx4 spins for each answer. With one CPU, that must not keep the other end from running."""
     def measure(*words, choose=statistics.median):
         return summary(work(*words, device=device)["whole"], choose)
 
     def connection():
         return measure("connections", 5 if few else 30, choose=statistics.mean)
 
+    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     device = sriov.Function(0, 0).device
     figures = {"vf.connection": connection(),
                "vf.region.4k": measure("regions", 21, 4096),
