@@ -227,6 +227,11 @@ host_tests(FULL, GUEST, "fabric/own-program", 0.6, "tests/fabric")
 
 # With --driver none, the tests load mlx4 for the physical functions.
 SRIOV_LINKS = {"infiniband": "", "ethernet": f"--card cx3pro {ETHERNET} --model ports=1"}
+# Where nobody knows what real firmware does, these are the model's other guesses.
+OTHER_GUESSES = ("vf-changes=fatal vf-online=always channel-reports=toggles channel-noise=1 "
+                 "flr-offline=0 flr-clears-channel=1 disable-resets=1 guid-delay=500")
+SRIOV_FIRMWARE = {"cx3-early": "--card cx3-early",
+                  "other-guesses": " ".join(f"--model {one}" for one in OTHER_GUESSES.split())}
 guest_tests(QUICK, "sriov/smoke", 1, "smoke", f"{SRIOV}/test_pairings.py", "--iommu --model vfs=8")
 for driver, option in ("hermon", "hermon"), ("mlx4", "none"):
     for link, model in SRIOV_LINKS.items():
@@ -238,10 +243,11 @@ for driver, option in ("hermon", "hermon"), ("mlx4", "none"):
         guest_tests(FULL, f"sriov/{driver}-{link}-many", 6, "quick", f"{SRIOV}/test_many.py",
                     f"{machine} --cpus 4 --append ib_core.recv_queue_size=64 "
                     f"--model vfs={63 if model else 126}")
-    guest_tests(FULL, f"sriov/{driver}-cx3-early", 4, "quick",
-                f"{SRIOV}/test_pairings.py {SRIOV}/test_restarts.py "
-                "-k 'each_kind or test_multicast or rping or alone'",
-                f"--driver {option} --iommu --card cx3-early --model vfs=8")
+    for firmware, model in SRIOV_FIRMWARE.items():
+        guest_tests(FULL, f"sriov/{driver}-{firmware}", 4, "quick",
+                    f"{SRIOV}/test_pairings.py {SRIOV}/test_restarts.py "
+                    "-k 'each_kind or test_multicast or rping or alone'",
+                    f"--driver {option} --iommu --model vfs=8 {model}")
 for link, model in SRIOV_LINKS.items():
     guest_tests(FULL, f"sriov/operator-{link}", 8, "quick",
                 f"{SRIOV}/test_count.py {SRIOV}/test_vf_{link}.py",
