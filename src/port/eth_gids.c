@@ -127,8 +127,8 @@ static bool may_have(struct hermon_port *port, u32 function, u32 index, const st
 
 int hermon_eth_set_gids(struct hermon_port *port, u32 function, const struct in6_addr *gids)
 {
-	u32 first = hermon_eth_first_gid(port, function),
-		    count = hermon_eth_function_gids(port->hdev);
+	u32 first = hermon_eth_first_gid(port, function);
+	u32 count = hermon_eth_function_gids(port->hdev);
 	bool changed = false;
 	int err = 0;
 	u32 i;

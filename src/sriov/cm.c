@@ -100,7 +100,7 @@ static struct connection *add(struct hermon_vport *vport, struct own_id own)
 	make_room(vport);
 	if (!connection ||
 	    xa_alloc_cyclic(&sw->by_wire_id, &connection->slot, connection, xa_limit_31b,
-					   &sw->next_id, gfp) < 0) {
+			    &sw->next_id, gfp) < 0) {
 		kfree(connection);
 		return NULL;
 	}

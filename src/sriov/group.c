@@ -86,13 +86,13 @@ static void read_request(struct hermon_vf_qp *qp, const struct hermon_vf_request
 {
 	const struct hw_mcg_ethernet_key *key = request->in;
 	bool ethernet = FIELD_GET(ATTACH_PROTOCOL, request->in_mod) == ATTACH_ETHERNET;
+	bool has_port = qp->queue.object.in_hardware && qp->vport;
 
 	*wanted = (struct membership){
 		.member = {
 			.qpn = qp->queue.object.number, .ethernet = ethernet,
 			.block_loopback = !ethernet && request->in_mod & ATTACH_BLOCK_LOOPBACK,
-			.port = qp->queue.object.in_hardware &&
-			qp->vport ? qp->vport->sw->number : 0,
+			.port = has_port ? qp->vport->sw->number : 0,
 			.account = &qp->queue.vf->account,
 		},
 		.attaches = 1,

@@ -39,8 +39,7 @@ static struct hermon_vport_entry *find(struct hermon_vport_entry *entries, u32 f
 }
 
 static const struct hermon_vport_entry *at_index(const struct hermon_vport_entry *entries,
-						 u32 count,
-						 u32 index)
+						 u32 count, u32 index)
 {
 	while (count--)
 		if (entries[count].users && entries[count].index == index)
@@ -95,9 +94,9 @@ int hermon_vport_add_vlan(struct hermon_vport *vport, u64 vlan)
 
 	if (vlan >= VLAN_N_VID || !entry)
 		return entry ? -EINVAL : -ENOMEM;
-	return use(entry, vlan, entry->users ? entry->index :
-					       hermon_eth_claim_vlan(vport->sw->port, vlan,
-								     SPARE_VLANS));
+	if (entry->users)
+		return use(entry, vlan, entry->index);
+	return use(entry, vlan, hermon_eth_claim_vlan(vport->sw->port, vlan, SPARE_VLANS));
 }
 
 int hermon_vport_remove_vlan(struct hermon_vport *vport, u64 vlan)
@@ -254,8 +253,8 @@ static const struct hermon_vport_entry *source_mac(const struct hermon_vport *vp
 static int put_connection(struct hermon_vport *vport, struct hw_qp_path *path,
 			  const struct hw_qp_path *chosen)
 {
-	u32 gid = hw_get(&chosen->address, ADDRESS_GID_INDEX),
-		  vlan = hw_get(chosen, PATH_VLAN_INDEX);
+	u32 gid = hw_get(&chosen->address, ADDRESS_GID_INDEX);
+	u32 vlan = hw_get(chosen, PATH_VLAN_INDEX);
 	bool tagged = hw_get(chosen, PATH_TAGGED);
 
 	if (gid >= hermon_eth_function_gids(vport->vf->hdev) ||
@@ -313,8 +312,9 @@ static bool receive(struct hermon_switch *sw, const struct ib_wc *wc, const stru
 	if (mad->mad_hdr.mgmt_class != IB_MGMT_CLASS_CM || !READ_ONCE(vport->up) ||
 	    (forces_tag(&vport->settings) && vlan != vport->settings.vlan))
 		return true;
-	header.service_level = cpu_to_be16(vlan &&
-					   !forces_tag(&vport->settings) ? vlan : TUNNEL_UNTAGGED);
+	if (!vlan || forces_tag(&vport->settings))
+		vlan = TUNNEL_UNTAGGED;
+	header.service_level = cpu_to_be16(vlan);
 	memcpy(header.mac_start, wc->smac, sizeof(header.mac_start));
 	memcpy(&header.source_lid, wc->smac + sizeof(header.mac_start), sizeof(header.source_lid));
 	hermon_tunnel_send(vport, &header, grh, mad);

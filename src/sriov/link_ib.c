@@ -69,15 +69,13 @@ static int read_port(struct hermon_switch *sw, struct port_copy *copy)
 	for (i = 0; i < pkeys && !err; i++) {
 		if (!(i % SMP_PKEYS_PER_BLOCK))
 			err = hermon_smp_get(sw->port, IB_SMP_ATTR_PKEY_TABLE,
-					     i / SMP_PKEYS_PER_BLOCK,
-					     &block);
+					     i / SMP_PKEYS_PER_BLOCK, &block);
 		copy->pkeys[i] = be16_to_cpu(block.pkeys[i % SMP_PKEYS_PER_BLOCK]);
 	}
 	for (i = 0; i <= sw->sriov->count && !err; i++) {
 		if (!(i % SMP_GUIDS_PER_BLOCK))
 			err = hermon_smp_get(sw->port, IB_SMP_ATTR_GUID_INFO,
-					     i / SMP_GUIDS_PER_BLOCK,
-					     &block);
+					     i / SMP_GUIDS_PER_BLOCK, &block);
 		copy->guids[i] = be64_to_cpu(block.guids[i % SMP_GUIDS_PER_BLOCK]);
 	}
 	return err;
@@ -231,9 +229,8 @@ static void deliver(struct hermon_vport *vport, const struct ib_wc *wc, const st
 static bool receive(struct hermon_switch *sw, const struct ib_wc *wc, const struct ib_grh *grh,
 		    struct ib_mad *mad)
 {
-	struct hermon_vport *vport = grh ? hermon_switch_find_guid(sw,
-								   grh->dgid.global.interface_id) :
-					   NULL;
+	__be64 guid = grh ? grh->dgid.global.interface_id : 0;
+	struct hermon_vport *vport = hermon_switch_find_guid(sw, guid);
 	u8 *function = hermon_tid_function(&mad->mad_hdr), class = mad->mad_hdr.mgmt_class;
 
 	if (class == IB_MGMT_CLASS_CM) {
@@ -265,9 +262,9 @@ static bool may_ask_sa(struct hermon_vport *vport, struct hermon_outgoing *outgo
 	if (!status)
 		return true;
 	request->status = cpu_to_be16(status);
-	request->method = request->method == IB_MGMT_METHOD_SET ? IB_MGMT_METHOD_GET_RESP :
-								  request->method |
-								  IB_MGMT_METHOD_RESP;
+	if (request->method == IB_MGMT_METHOD_SET)
+		request->method = IB_MGMT_METHOD_GET;
+	request->method |= IB_MGMT_METHOD_RESP;
 	hermon_tunnel_send(vport, &header, NULL, &outgoing->mad);
 	return false;
 }

@@ -15,8 +15,7 @@ static const struct kind {
 	enum hermon_source_kind source;
 } kinds[HERMON_VF_KINDS] = {
 	[VF_QP]		= { sizeof(struct hermon_vf_qp), RESOURCE_QPS, CMD_2RST_QP,
-			    QP_RESET_DIRECTLY,
-			    SOURCE_QP },
+			    QP_RESET_DIRECTLY, SOURCE_QP },
 	[VF_SRQ]	= { sizeof(struct hermon_vf_queue), RESOURCE_SRQS, CMD_HW2SW_SRQ,
 			    HW2SW_NO_OUTPUT, SOURCE_SRQ },
 	[VF_CQ]		= { sizeof(struct hermon_vf_queue), RESOURCE_CQS, CMD_HW2SW_CQ,

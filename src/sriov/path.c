@@ -183,8 +183,7 @@ static u32 put_migration(const struct hermon_vf_qp *qp, enum hermon_opcode op, u
 
 	hw_put(context, QPC_MIGRATION, MIGRATION_MIGRATED);
 	if (!(hw_get(chosen, QP_OPTIONAL) & TAKE_MIGRATION) || !qp->vport ||
-	    op == CMD_SQERR2RTS_QP ||
-	    !(qp->may_arm || take & TAKE_ALTERNATE_PATH))
+	    op == CMD_SQERR2RTS_QP || !(qp->may_arm || take & TAKE_ALTERNATE_PATH))
 		return 0;
 	if (state == MIGRATION_ARMED || state == MIGRATION_REARM)
 		hw_put(context, QPC_MIGRATION, state);
@@ -226,8 +225,7 @@ void hermon_vf_note_paths(struct hermon_vf_qp *qp, const struct hw_qp_mailbox *b
 }
 
 static void show_path(struct hermon_vf_qp *qp, struct hw_qp_path *shown,
-		      const struct hw_qp_path *real,
-		      u32 pkey_index)
+		      const struct hw_qp_path *real, u32 pkey_index)
 {
 	struct hermon_vport *vport = port_of(qp, real);
 	u32 gid = hw_get(&real->address, ADDRESS_GID_INDEX);

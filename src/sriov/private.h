@@ -161,10 +161,7 @@ struct hermon_vlink {
 	/* Completes a path that has its schedule queue and its destination. */
 	int (*put_path)(struct hermon_vport *vport, const struct hermon_vf_qp *qp,
 			struct hw_qp_path *path, const struct hw_qp_path *chosen);
-	/*
-	 * These two are called under the switch's lock, as hermon_switch_receive() and for a
-	 * tunnel.
-	 */
+	/* Under the switch's lock: with a MAD from the real QP1, and with one from a tunnel. */
 	bool (*receive)(struct hermon_switch *sw, const struct ib_wc *wc, const struct ib_grh *grh,
 			struct ib_mad *mad);
 	void (*forward)(struct hermon_vport *vport, struct hermon_outgoing *outgoing);

@@ -101,10 +101,7 @@ static bool has_receive_ring(const struct hw_qpc *context)
 {
 	u32 service = hw_get(context, QPC_SERVICE);
 
-	/*
-	 * An Ethernet QP that only sends has one receive WQE past its buffer, in the run's last
-	 * entry.
-	 */
+	/* An Ethernet QP that only sends has one receive WQE past its buffer, in the guard. */
 	if (service == SERVICE_MLX && !hw_get(context, QPC_LOG_RECV_WQES) &&
 	    !hw_get(context, QPC_LOG_RECV_SEGMENTS))
 		return false;
@@ -133,9 +130,9 @@ static struct hermon_vf_run *find_rings(struct hermon_vf *vf, const struct hw_qp
 	u64 recv = BIT_ULL(hw_get(chosen, QPC_LOG_RECV_WQES) +
 			   hw_get(chosen, QPC_LOG_RECV_SEGMENTS));
 
-	return hermon_vf_find_ring(vf, hw_get64(chosen, QPC_MTT),
-				   (send +
-				    (has_receive_ring(chosen) ? recv : 0)) * WQE_SEGMENT_BYTES);
+	if (!has_receive_ring(chosen))
+		recv = 0;
+	return hermon_vf_find_ring(vf, hw_get64(chosen, QPC_MTT), (send + recv) * WQE_SEGMENT_BYTES);
 }
 
 static bool may_have_service(struct hermon_vf_qp *qp, const struct hw_qpc *chosen)
@@ -278,8 +275,7 @@ static int update(struct hermon_vf_qp *qp, struct hermon_vport *vport, u32 path_
 	hw_put(&box, UPDATE_STRIPPING, 1);
 	hw_put(&box, UPDATE_PATH, path_fields);
 	return hermon_vf_command(qp->queue.vf, .op = CMD_UPDATE_QP,
-				 .in_mod = qp->queue.source.number,
-				 HERMON_IN(box));
+				 .in_mod = qp->queue.source.number, HERMON_IN(box));
 }
 
 /* Completes @box for the firmware. The QP's own context stays as the function has chosen it. */

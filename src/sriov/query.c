@@ -46,14 +46,13 @@ static const u32 shown_caps[] = {
 	DEV(DEV_LOG_CQS), DEV(DEV_LOG_MPTS), DEV(DEV_LOG_RESERVED_EQS), DEV(DEV_LOG_EQS),
 	DEV(DEV_LOG_RESERVED_MTTS), DEV(DEV_LOG_RESERVED_MPTS), DEV(DEV_LOG_REQUESTER_DEPTH),
 	DEV(DEV_LOG_RESPONDER_DEPTH), DEV(DEV_LOG_LSO_BYTES), DEV(DEV_LOG_RSS_QPS),
-	DEV(DEV_ACK_DELAY),
-	DEV(DEV_PORTS), DEV(DEV_LOG_MESSAGE_BYTES), DEV(DEV_STATIC_RATES), DEV(DEV_RESERVED_UARS),
-	DEV(DEV_LOG_UAR_MEGABYTES), DEV(DEV_LOG_SMALLEST_PAGE), DEV(DEV_SEND_SGES),
-	DEV(DEV_SEND_WQE_BYTES), DEV(DEV_RECV_SGES), DEV(DEV_RECV_WQE_BYTES), DEV(DEV_LOG_MCGS),
-	DEV(DEV_RESERVED_PDS), DEV(DEV_LOG_PDS), DEV(DEV_RESERVED_XRCDS), DEV(DEV_LOG_XRCDS),
-	DEV(DEV_COUNTER_SETS), DEV(DEV_RDMARC_BYTES), DEV(DEV_QPC_BYTES), DEV(DEV_AUXC_BYTES),
-	DEV(DEV_ALTC_BYTES), DEV(DEV_EQC_BYTES), DEV(DEV_CQC_BYTES), DEV(DEV_SRQC_BYTES),
-	DEV(DEV_CMPT_BYTES), DEV(DEV_MTT_BYTES), DEV(DEV_DMPT_BYTES),
+	DEV(DEV_ACK_DELAY), DEV(DEV_PORTS), DEV(DEV_LOG_MESSAGE_BYTES), DEV(DEV_STATIC_RATES),
+	DEV(DEV_RESERVED_UARS), DEV(DEV_LOG_UAR_MEGABYTES), DEV(DEV_LOG_SMALLEST_PAGE),
+	DEV(DEV_SEND_SGES), DEV(DEV_SEND_WQE_BYTES), DEV(DEV_RECV_SGES), DEV(DEV_RECV_WQE_BYTES),
+	DEV(DEV_LOG_MCGS), DEV(DEV_RESERVED_PDS), DEV(DEV_LOG_PDS), DEV(DEV_RESERVED_XRCDS),
+	DEV(DEV_LOG_XRCDS), DEV(DEV_COUNTER_SETS), DEV(DEV_RDMARC_BYTES), DEV(DEV_QPC_BYTES),
+	DEV(DEV_AUXC_BYTES), DEV(DEV_ALTC_BYTES), DEV(DEV_EQC_BYTES), DEV(DEV_CQC_BYTES),
+	DEV(DEV_SRQC_BYTES), DEV(DEV_CMPT_BYTES), DEV(DEV_MTT_BYTES), DEV(DEV_DMPT_BYTES),
 
 	CAN_RC, CAN_UC, CAN_UD, CAN_XRC, CAN_SRQ, CAN_CHECKSUM, CAN_COUNT_BAD_PKEYS,
 	CAN_COUNT_BAD_QKEYS, CAN_MIX_PORTS, CAN_LONG_LSO_HEADER, CAN_MIGRATE, CAN_ATOMICS,
@@ -146,8 +145,7 @@ int hermon_vf_query_port(struct hermon_vf *vf, struct hermon_vf_request *request
 	static const u32 fields[] = {
 		PORT(PORT_MAX_MTU), PORT(PORT_AUTONEG), PORT(PORT_ETHERNET_MTU),
 		PORT(PORT_RATES_AND_TABLES), PORT(PORT_LANES), PORT(PORT_LOG_VLANS),
-		PORT(PORT_LOG_MACS),
-		PORT(PORT_TRANSCEIVER),
+		PORT(PORT_LOG_MACS), PORT(PORT_TRANSCEIVER),
 	};
 	struct hermon_vport *vport = hermon_vport(vf, request->in_mod);
 	struct hw_query_port real, *box = request->out;
@@ -176,6 +174,7 @@ static int set_ethernet(struct hermon_vport *vport, u32 setting, const void *in)
 {
 	const struct hw_port_general *general = in;
 	struct hermon_port *port = vport->sw->port;
+	u32 mtu = hermon_eth_link(port).mtu;
 	int err;
 
 	if (setting == SETTING_GIDS) {
@@ -188,10 +187,9 @@ static int set_ethernet(struct hermon_vport *vport, u32 setting, const void *in)
 	if (setting != SETTING_GENERAL)
 		return -EPERM;
 	if (hw_get(general, GENERAL_APPLY_FRAME) &&
-	    hw_get(general, GENERAL_FRAME_BYTES) > hermon_eth_link(port).mtu +
-	    HERMON_FRAME_OVERHEAD)
+	    hw_get(general, GENERAL_FRAME_BYTES) > mtu + HERMON_FRAME_OVERHEAD)
 		hermon_vf_warn(vport->vf, "port %u: its MTU is above the port's %u; longer frames are lost",
-			       vport->sw->number, hermon_eth_link(port).mtu);
+			       vport->sw->number, mtu);
 	return 0;
 }
 

@@ -71,8 +71,7 @@ static int query(struct hermon_vf *vf, struct hermon_vf_request *request, enum h
 	if (!hermon_vf_find_enabled(vf, kind, request->in_mod))
 		return -EPERM;
 	err = hermon_vf_command(vf, .op = request->op, .in_mod = request->in_mod,
-				HERMON_OUT(context),
-				.function = kind == VF_EQ ? vf->function : 0);
+				HERMON_OUT(context), .function = kind == VF_EQ ? vf->function : 0);
 	if (!err)
 		hermon_copy_listed(request->out, &context, fields, count);
 	return err;

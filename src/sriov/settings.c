@@ -179,8 +179,8 @@ static int check(struct hermon_vport *vport, enum hermon_vf_setting what,
 
 	u64_to_ether_addr(wanted->mac, mac);
 	if (!is_valid_ether_addr(mac) || wanted->port_guid == U64_MAX ||
-	    wanted->node_guid == U64_MAX ||
-	    wanted->vlan >= VLAN_VID_MASK || wanted->priority >= ETH_PRIORITIES)
+	    wanted->node_guid == U64_MAX || wanted->vlan >= VLAN_VID_MASK ||
+	    wanted->priority >= ETH_PRIORITIES)
 		return -EINVAL;
 	if (is_another_functions(vport, wanted) ||
 	    (what == VF_MAC &&
