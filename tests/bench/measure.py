@@ -10,7 +10,7 @@ import re
 import shutil
 import statistics
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import load
@@ -155,21 +155,28 @@ def clients(few):
     return figures
 
 
-def virtual_function(few):
+def prefer_workers():
     """mlx4 spins for each answer. With one CPU, that must not keep the other end from running."""
+    Path("/proc/sys/kernel/sched_rr_timeslice_ms").write_text("1")
+    for worker in run("pgrep", "^kworker/").split():
+        with suppress(ProcessLookupError):
+            os.sched_setscheduler(int(worker), os.SCHED_RR, os.sched_param(1))
+
+
+def virtual_function(few):
     def measure(*words, choose=statistics.median):
+        prefer_workers()
         return summary(work(*words, device=device)["whole"], choose)
 
     def connection():
-        return measure("connections", 5 if few else 30, choose=statistics.mean)
+        return measure("connections", 5 if few else 300, choose=statistics.mean)
 
-    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     device = sriov.Function(0, 0).device
     figures = {"vf.connection": connection(),
                "vf.region.4k": measure("regions", 21, 4096),
                "vf.region.64m": measure("regions", 3, 64 << 20)}
     with population("qps", device) as order:
-        order("grow 30")
+        order("grow 1000")
         return {**figures, "vf.connection.beside": connection()}
 
 
@@ -207,6 +214,7 @@ def main():
             lab.load_driver()
         with sriov.enabled(1, 1):
             run("lab-sm", "restart", "--sweep", "0")
+            prefer_workers()
             sriov.started(SUBJECT, 0, 0)
             measure_groups(["sriov"])
         return

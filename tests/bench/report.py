@@ -73,7 +73,7 @@ CONTROL_PATH = [
 
 VIRTUAL_FUNCTION = [
     Row("VF: user connection, alone", "vf.connection", "ns"),
-    Row("VF: user connection beside 30 QPs", "vf.connection.beside", "ns"),
+    Row("VF: user connection beside 1,000", "vf.connection.beside", "ns"),
     Row("VF: region of 4 KiB", "vf.region.4k", "ns"),
     Row("VF: region of 64 MiB", "vf.region.64m", "ns"),
 ]
