@@ -172,7 +172,7 @@ def virtual_function(few):
         return measure("connections", 5 if few else 300, choose=statistics.mean)
 
     device = sriov.Function(0, 0).device
-    figures = {"vf.connection": connection(),
+    figures = {"vf.connection.user.mean": connection(),
                "vf.region.4k": measure("regions", 21, 4096),
                "vf.region.64m": measure("regions", 3, 64 << 20)}
     with population("qps", device) as order:

@@ -71,11 +71,13 @@ CONTROL_PATH = [
     Row("`insmod` to a device", "load", "ns"),
 ]
 
+# To relay a command takes three of the firmware's, one for each mailbox, and the command itself.
+# WRITE_MTT is the host's own work, and takes 510 pages.
 VIRTUAL_FUNCTION = [
-    Row("VF: user connection, alone", "vf.connection", "ns"),
-    Row("VF: user connection beside 1,000", "vf.connection.beside", "ns"),
-    Row("VF: region of 4 KiB", "vf.region.4k", "ns"),
-    Row("VF: region of 64 MiB", "vf.region.64m", "ns"),
+    Row("VF: user connection on an empty table", "vf.connection.user.mean", "ns", 42 * COMMAND_NS),
+    Row("VF: user connection beside 1,000 QPs", "vf.connection.beside", "ns"),
+    Row("VF: region of 4 KiB", "vf.region.4k", "ns", (9 + 4) * COMMAND_NS),
+    Row("VF: region of 64 MiB", "vf.region.64m", "ns", (9 + 4 * 33) * COMMAND_NS),
 ]
 
 # For the plot: the table "One more" has these figures.
@@ -123,7 +125,7 @@ class Report:
 
     def values(self, row: Row) -> tuple[float, float, float | None]:
         # The slowest of the floor's own rounds are no lower bound for a driver's.
-        key = row.key.replace(".tail", ".mean")
+        key = row.key.replace(".tail", ".mean").removeprefix("vf.")
         floor = self.floor[key][row.column] + row.unavoidable if key in self.floor else None
         return self.hermon[row.key][row.column], self.mlx4[row.key][row.column], floor
 
