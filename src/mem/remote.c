@@ -61,16 +61,30 @@ static void give_back(struct hermon_dev *hdev, enum hermon_resource resource, u3
 			   halves(number, resource == RESOURCE_QPS));
 }
 
+/* mlx4 gives out reserved XRC domains too. Those stay with us, unused, until the next reset. */
+static int reserve(struct hermon_dev *hdev, enum hermon_resource resource, u32 count, u32 *first)
+{
+	u32 lowest = resource == RESOURCE_XRCDS ? hdev->mem->pools[resource].first : 0, tries;
+	const struct remote_kind *kind = &kinds[resource];
+	int err;
+
+	for (tries = 0; tries <= lowest; tries++) {
+		err = hermon_remote_alloc(hdev, kind->kind, kind->first_step, 0,
+					  halves(count, roundup_pow_of_two(count)), first);
+		if (err || *first >= lowest)
+			return err;
+	}
+	return -EPROTO;
+}
+
 /* Only QPs come more than one at a time. */
 static int ask(struct hermon_dev *hdev, enum hermon_resource resource, u32 count, u32 *first)
 {
 	const struct remote_kind *kind = &kinds[resource];
 	struct hermon_pool *pool = &hdev->mem->pools[resource];
+	int err = reserve(hdev, resource, count, first);
 	u32 backed = 0, i;
-	int err;
 
-	err = hermon_remote_alloc(hdev, kind->kind, kind->first_step, 0,
-				  halves(count, roundup_pow_of_two(count)), first);
 	if (err)
 		return err;
 	if (!pool->tagged)
