@@ -68,7 +68,6 @@ static void describe_tables(const struct hermon_profile *profile, struct hw_init
 	hw_put64(box, HCA_CQC_BASE, tables[TABLE_CQC].base);
 	hw_put(box, HCA_LOG_CQS, tables[TABLE_CQC].log_entries);
 	hw_put64(box, HCA_EQC_BASE, tables[TABLE_EQC].base);
-	hw_put(box, HCA_LOG_EQS, tables[TABLE_EQC].log_entries);
 	hw_put64(box, HCA_DMPT_BASE, tables[TABLE_DMPT].base);
 	hw_put(box, HCA_LOG_MPTS, tables[TABLE_DMPT].log_entries);
 	hw_put64(box, HCA_MTT_BASE, tables[TABLE_MTT].base);
@@ -134,6 +133,10 @@ static int send_init_hca(struct hermon_dev *hdev, struct hermon_cmd *cmd)
 	if (hdev->caps.system_eqs) {
 		hw_put(&box, HCA_LOG_EQS, HCA_USE_SYSTEM_EQS);
 		hw_put(&box, HCA_SYSTEM_EQS, hdev->caps.system_eqs);
+	} else {
+		/* The table may have every function's EQs. This is the most for one. */
+		hw_put(&box, HCA_LOG_EQS, min_t(u32, hdev->mem->profile.tables[TABLE_EQC].log_entries,
+						hdev->caps.eqs.log_max));
 	}
 	cmd->op = CMD_INIT_HCA;
 	cmd->in = &box;
