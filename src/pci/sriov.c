@@ -169,15 +169,21 @@ static int show(struct hermon_adapter *adapter)
 }
 
 /* As the PCI core has just tried; it still heeds sriov_drivers_autoprobe. */
-static void offer_to_drivers(struct hermon_dev *hdev)
+static void offer_to_drivers(struct device *dev)
+{
+	if (device_attach(dev) < 0)
+		dev_warn(dev, "its driver has not taken it\n");
+}
+
+static void for_each_function(struct hermon_dev *hdev, void (*call)(struct device *dev))
 {
 	struct pci_dev *pdev;
 	u32 vf;
 
 	for (vf = 0; vf < hdev->vfs; vf++) {
 		pdev = hermon_vf_device(hdev, vf);
-		if (pdev && device_attach(&pdev->dev) < 0)
-			dev_warn(&pdev->dev, "its driver has not taken it\n");
+		if (pdev)
+			call(&pdev->dev);
 		pci_dev_put(pdev);
 	}
 }
@@ -197,10 +203,13 @@ static int restart(struct hermon_adapter *adapter, u32 count)
 	return err ? err : start_err;
 }
 
-static int make_functions(struct pci_dev *pdev, u32 count)
+static int make_functions(struct hermon_adapter *adapter, u32 count)
 {
+	struct pci_dev *pdev = adapter->hdev.pdev;
 	int err;
 
+	/* A recovery would reset the chip under the PCI core's accesses. A restart follows anyway. */
+	WRITE_ONCE(adapter->should_run, false);
 	mutex_lock(&enabling_lock);
 	WRITE_ONCE(enabling, pdev);
 	err = pci_enable_sriov(pdev, count);
@@ -229,14 +238,14 @@ static int enable(struct hermon_adapter *adapter, u32 count)
 	hermon_vfs_hold(hdev, true);
 	err = restart(adapter, count);
 	if (!err)
-		err = make_functions(hdev->pdev, count);
+		err = make_functions(adapter, count);
 	if (!err)
 		err = restart(adapter, count);
 	hermon_vfs_hold(hdev, false);
 	if (!err)
 		err = show(adapter);
 	if (!err) {
-		offer_to_drivers(hdev);
+		for_each_function(hdev, offer_to_drivers);
 		return count;
 	}
 	dev_err(hdev->dev, "cannot make %u virtual functions: %pe%s\n", count, ERR_PTR(err),
@@ -283,13 +292,17 @@ int hermon_sriov_describe(struct hermon_adapter *adapter)
 	return show(adapter);
 }
 
+/* Their drivers leave while they are served. Firmware may not survive the rest, so it stops. */
 void hermon_sriov_remove(struct hermon_adapter *adapter)
 {
 	struct pci_dev *pdev = adapter->hdev.pdev;
 
 	hide(adapter);
-	if (pci_vfs_assigned(pdev))
+	if (pci_vfs_assigned(pdev)) {
 		dev_warn(&pdev->dev, "the virtual functions stay enabled, as a guest has one\n");
-	else
+	} else if (pci_num_vf(pdev)) {
+		for_each_function(&adapter->hdev, device_release_driver);
+		hermon_stop(adapter, LEVEL_OWNED);
 		pci_disable_sriov(pdev);
+	}
 }
