@@ -154,7 +154,7 @@ int hermon_sriov_adopt(struct hermon_adapter *adapter);
 int hermon_sriov_describe(struct hermon_adapter *adapter);
 /* Whether @pdev is a function that hermon is just enabling, and will offer to drivers again. */
 bool hermon_sriov_turns_away(struct pci_dev *pdev);
-/* While the adapter still runs, so that their drivers can leave in good order. */
+/* Call it while the adapter still serves them. It may leave the adapter stopped. */
 void hermon_sriov_remove(struct hermon_adapter *adapter);
 #else
 #define hermon_sriov_configure	NULL
