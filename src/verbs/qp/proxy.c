@@ -72,22 +72,24 @@ void hermon_proxy_describe(struct hermon_kernel_qp *kqp, struct ib_wc *wc)
 {
 	const struct arrival *arrival = hermon_buf_at(kqp->arrivals->pages,
 						      (kqp->rq.tail & kqp->rq.mask) * ARRIVAL_STRIDE);
-	const struct hw_tunnel_arrival *header = &arrival->header;
-	u16 service_level = be16_to_cpu(header->service_level);
+	const struct hw_tunnel_arrival header = arrival->header;
+	u16 service_level = be16_to_cpu(header.service_level);
 
+	/* Our read of the header before the count that lets the adapter fill its slot again. */
+	dma_mb();
 	wc->byte_len -= sizeof(*arrival);
-	wc->src_qp = be32_to_cpu(header->source_qp) & QPN_MASK;
-	wc->pkey_index = be16_to_cpu(header->pkey_index);
+	wc->src_qp = be32_to_cpu(header.source_qp) & QPN_MASK;
+	wc->pkey_index = be16_to_cpu(header.pkey_index);
 	wc->dlid_path_bits = 0;
-	wc->wc_flags = header->flags & ARRIVAL_GRH_VALID ? IB_WC_GRH : 0;
+	wc->wc_flags = header.flags & ARRIVAL_GRH_VALID ? IB_WC_GRH : 0;
 	if (!is_ethernet(kqp->qp)) {
-		wc->slid = be16_to_cpu(header->source_lid);
+		wc->slid = be16_to_cpu(header.source_lid);
 		wc->sl = FIELD_GET(CQE_SL, service_level);
 		return;
 	}
-	memcpy(wc->smac, header->mac_start, sizeof(header->mac_start));
-	memcpy(wc->smac + sizeof(header->mac_start), &header->source_lid,
-	       sizeof(header->source_lid));
+	memcpy(wc->smac, header.mac_start, sizeof(header.mac_start));
+	memcpy(wc->smac + sizeof(header.mac_start), &header.source_lid,
+	       sizeof(header.source_lid));
 	wc->vlan_id = service_level == TUNNEL_UNTAGGED ? U16_MAX : service_level & VLAN_VID_MASK;
 	wc->slid = 0;
 	wc->sl = 0;
