@@ -130,7 +130,7 @@ static bool pass_on(struct hermon_tunnel *tunnel)
 			vport->sw->link->forward(vport, &outgoing);
 	}
 	/* Our reads of the slots before the count that lets the adapter fill them again. */
-	mb();
+	dma_mb();
 	hermon_rq_publish(tunnel->db + CQ_DB_BYTES / sizeof(__be32), rq->tail + SLOTS);
 	return !left;
 }
