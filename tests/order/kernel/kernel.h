@@ -24,8 +24,12 @@ extern void (*after_next_command)(void);
 void pci_start(void);
 /* Loads the driver on a new adapter. @options are the model's. */
 void pci_plug(const char *options, bool msix);
+/* Enables one virtual function, before the host's probe. */
+void pci_enable_guest(void);
+/* These three are for this side's function. */
 void pci_probe(void);
 void pci_remove(void);
+void *pci_driver_data(void);
 /* The register that a process gets for a physical address. */
 void *pci_map_physical(phys_addr_t address, size_t bytes, pgprot_t protection);
 
@@ -38,7 +42,8 @@ extern unsigned int freed_packets;
 struct sk_buff *new_skb(void);
 
 /* rdma.c */
-extern struct ib_device *the_ibdev;
+extern struct ib_device *ibdevs[SIDES];
+#define the_ibdev	(ibdevs[this_side()])
 /* Where the last mmap() has put its page. */
 extern void *user_mapping;
 extern bool device_is_fatal;

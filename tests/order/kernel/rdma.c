@@ -7,7 +7,7 @@
 #define NEXT_HEADER_BTH		0x1b
 #define ICRC_BYTES		4
 
-struct ib_device *the_ibdev;
+struct ib_device *ibdevs[SIDES];
 void *user_mapping;
 bool device_is_fatal;
 

@@ -181,12 +181,12 @@ struct workqueue_struct *alloc_workqueue(const char *format, unsigned int flags,
 	return zalloc(1);
 }
 
-/* The data of a work item is its due time. */
+/* The data of a work item is its due time, and the side that has queued it. */
 static bool queue_at(struct work_struct *work, u64 time)
 {
 	if (!list_empty(&work->entry))
 		return false;
-	atomic_long_set(&work->data, time);
+	atomic_long_set(&work->data, time * SIDES + this_side());
 	list_add_tail(&work->entry, &queued);
 	return true;
 }
@@ -217,9 +217,14 @@ static bool is_running(const struct work_struct *work)
 	return false;
 }
 
+unsigned int work_busy(struct work_struct *work)
+{
+	return !list_empty(&work->entry) || is_running(work);
+}
+
 bool flush_work(struct work_struct *work)
 {
-	return wait_until(list_empty(&work->entry) && !is_running(work), NEVER);
+	return wait_until(!work_busy(work), NEVER);
 }
 
 bool cancel_work_sync(struct work_struct *work)
@@ -242,7 +247,7 @@ static struct work_struct *due_work(u64 *next)
 
 	*next = NEVER;
 	list_for_each_entry(work, &queued, entry) {
-		u64 time = atomic_long_read(&work->data);
+		u64 time = atomic_long_read(&work->data) / SIDES;
 
 		if (is_running(work))
 			continue;
@@ -269,6 +274,7 @@ static void worker(void)
 		task_woken();
 		list_del_init(&work->entry);
 		running[self] = work;
+		task_move(atomic_long_read(&work->data) % SIDES);
 		work->func(work);
 		running[self] = NULL;
 	}

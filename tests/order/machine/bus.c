@@ -12,6 +12,7 @@
 #define MAPPING_SHIFT	44
 
 struct mapping {
+	enum side side;
 	unsigned int bar;
 	uint64_t offset, bytes;
 	enum io_type type;
@@ -20,6 +21,7 @@ struct mapping {
 };
 
 struct write {
+	enum side side;
 	unsigned int bar, bytes;
 	uint64_t offset;
 	uint8_t data[LINE];
@@ -33,13 +35,17 @@ struct write {
 static GPtrArray *mappings;
 static GQueue posted, overtaken;
 static unsigned long delivered;
-/* The write-combining buffer: one line, of which a bit for each byte that has been written. */
-static struct write combined;
-static uint64_t combined_mask;
+/* A write-combining buffer: one line, of which a bit for each byte that has been written. */
+static struct combiner {
+	struct write line;
+	uint64_t mask;
+} combiners[SIDES];
 
 void *io_map(unsigned int bar, uint64_t offset, uint64_t bytes, enum io_type type)
 {
-	struct mapping mapping = { bar, offset, bytes, type, g_hash_table_new(NULL, NULL) };
+	struct mapping mapping = {
+		this_side(), bar, offset, bytes, type, g_hash_table_new(NULL, NULL),
+	};
 
 	if (bar == HCA_BAR_DCS && type == TYPE_COMBINING)
 		fault("BAR %u is not prefetchable, and is mapped write-combining", bar);
@@ -56,7 +62,7 @@ static struct mapping *resolve(uintptr_t reg, unsigned int bytes, uint64_t *offs
 	expect(mappings && index < mappings->len);
 	mapping = mappings->pdata[index];
 	*offset = reg % (1UL << MAPPING_SHIFT);
-	expect(*offset + bytes <= mapping->bytes);
+	expect(mapping->side == this_side() && *offset + bytes <= mapping->bytes);
 	*offset += mapping->offset;
 	return mapping;
 }
@@ -66,15 +72,18 @@ static void post(const struct write *write)
 	g_queue_push_tail(&posted, g_memdup2(write, sizeof(*write)));
 }
 
-void bus_flush_combined(void)
+void bus_flush_combined(enum side side)
 {
-	while (combined_mask) {
-		unsigned int first = __builtin_ctzl(combined_mask);
-		struct write run = { combined.bar, 0, combined.offset + first, {}, combined.after };
+	struct combiner *combiner = &combiners[side];
+	const struct write *line = &combiner->line;
 
-		for (unsigned int at = first; at < LINE && combined_mask >> at & 1; at++) {
-			run.data[run.bytes++] = combined.data[at];
-			combined_mask ^= 1UL << at;
+	while (combiner->mask) {
+		unsigned int first = __builtin_ctzl(combiner->mask);
+		struct write run = { side, line->bar, 0, line->offset + first, {}, line->after };
+
+		for (unsigned int at = first; at < LINE && combiner->mask >> at & 1; at++) {
+			run.data[run.bytes++] = line->data[at];
+			combiner->mask ^= 1UL << at;
 		}
 		post(&run);
 	}
@@ -83,30 +92,35 @@ void bus_flush_combined(void)
 /* A later write to the same bytes replaces the earlier one, which the adapter never sees. */
 static void combine(const struct write *write)
 {
+	struct combiner *combiner = &combiners[write->side];
+	struct write *line = &combiner->line;
 	unsigned int at = write->offset % LINE;
 
-	if (combined.bar != write->bar || combined.offset != write->offset - at)
-		bus_flush_combined();
-	combined.bar = write->bar;
-	combined.offset = write->offset - at;
-	combined.after = cpu_io_horizon(false);
-	memcpy(combined.data + at, write->data, write->bytes);
-	combined_mask |= ((1UL << write->bytes) - 1) << at;
+	if (line->bar != write->bar || line->offset != write->offset - at)
+		bus_flush_combined(write->side);
+	line->bar = write->bar;
+	line->offset = write->offset - at;
+	line->after = cpu_io_horizon(false);
+	memcpy(line->data + at, write->data, write->bytes);
+	combiner->mask |= ((1UL << write->bytes) - 1) << at;
 }
 
 static void tighten(void)
 {
 	GList *link;
 
-	for (link = posted.head; link; link = link->next)
-		((struct write *)link->data)->loose = false;
+	for (link = posted.head; link; link = link->next) {
+		struct write *write = link->data;
+
+		write->loose &= write->side != this_side();
+	}
 }
 
 void io_write(const void *reg, uint64_t value, unsigned int bytes, bool ordered)
 {
 	struct write write = {
-		.bytes = bytes, .after = cpu_io_horizon(ordered), .loose = !ordered,
-		.number = access_number(), .pc = __builtin_return_address(0),
+		.side = this_side(), .bytes = bytes, .after = cpu_io_horizon(ordered),
+		.loose = !ordered, .number = access_number(), .pc = __builtin_return_address(0),
 	};
 	const struct mapping *mapping = resolve((uintptr_t)reg, bytes, &write.offset);
 
@@ -133,7 +147,7 @@ void io_unlock(void)
 		struct write *write = link->data;
 
 		next = link->next;
-		if (!write->loose)
+		if (!write->loose || write->side != this_side())
 			continue;
 		write->loose = false;
 		late = late || access_is_late(write->number, ACCESS_REGISTER_WRITE, write->pc);
@@ -152,16 +166,17 @@ bool bus_deliver(void)
 
 	if (!write)
 		return false;
-	memory_reach(write->after);
+	memory_reach(write->side, write->after);
 	delivered++;
-	card_bar_write(write->bar, write->offset, write->data, write->bytes);
+	card_bar_write(write->side, write->bar, write->offset, write->data, write->bytes);
 	card_run();
 	return true;
 }
 
 void bus_settle(void)
 {
-	bus_flush_combined();
+	for (enum side side = HOST; side < SIDES; side++)
+		bus_flush_combined(side);
 	while (!g_queue_is_empty(&overtaken))
 		g_queue_push_tail(&posted, g_queue_pop_head(&overtaken));
 }

@@ -19,34 +19,42 @@ struct frame {
 };
 
 static struct hca *hca;
-static uint8_t config[CONFIG_BYTES];
-static uint64_t deadline = NEVER, vectors_fired;
+static uint8_t config[SIDES][CONFIG_BYTES];
+static uint64_t deadline = NEVER, vectors_fired[SIDES];
 static bool intx_raised;
 static GQueue on_cable, sent;
 
-static uint32_t config_peek(void *unused, unsigned int offset, unsigned int bytes)
+/* A side has its function's number. */
+static void *opaque_of(void *unused, unsigned int function)
+{
+	expect(function < SIDES);
+	return GUINT_TO_POINTER(function);
+}
+
+static uint32_t config_peek(void *side, unsigned int offset, unsigned int bytes)
 {
 	uint32_t value = 0;
 
-	memcpy(&value, config + offset, bytes);
+	memcpy(&value, config[GPOINTER_TO_UINT(side)] + offset, bytes);
 	return value;
 }
 
-static void config_poke(void *unused, unsigned int offset, unsigned int bytes, uint32_t value)
+static void config_poke(void *side, unsigned int offset, unsigned int bytes, uint32_t value)
 {
-	memcpy(config + offset, &value, bytes);
+	memcpy(config[GPOINTER_TO_UINT(side)] + offset, &value, bytes);
 }
 
 static void config_reset(void *unused)
 {
-	memset(config, 0, sizeof(config));
+	/* The extended capabilities outlast it. */
+	memset(config[HOST], 0, HCA_CAP_ARI);
 	config_poke(NULL, 0, sizeof(uint16_t), HCA_PCI_VENDOR);
 }
 
-static void msix(void *unused, unsigned int vector)
+static void msix(void *side, unsigned int vector)
 {
-	expect(vector < 8 * sizeof(vectors_fired));
-	vectors_fired |= 1UL << vector;
+	expect(vector < 8 * sizeof(*vectors_fired));
+	vectors_fired[GPOINTER_TO_UINT(side)] |= 1UL << vector;
 }
 
 static void intx(void *unused, bool asserted)
@@ -96,7 +104,7 @@ void card_plug(const char *options)
 		.dma_read = dma_read, .dma_write = dma_write, .config_peek = config_peek,
 		.config_poke = config_poke, .config_reset = config_reset, .msix = msix,
 		.intx = intx, .now = now, .set_timer = set_timer, .transmit = transmit,
-		.violation = violation, .trace = trace,
+		.violation = violation, .trace = trace, .vf_opaque = opaque_of,
 	};
 	char *error;
 
@@ -109,11 +117,15 @@ void card_plug(const char *options)
 struct card_facts card_facts(void)
 {
 	struct hca_pci_identity identity;
+	bool guest = this_side() == GUEST;
 
 	hca_api.identity(hca, &identity);
 	return (struct card_facts){
-		HCA_PCI_VENDOR, identity.device, identity.msix_vectors, HCA_CAP_EXPRESS,
-		HCA_CAP_MSIX, { [HCA_BAR_DCS] = identity.dcs_bytes, [HCA_BAR_UAR] = identity.uar_bytes },
+		HCA_PCI_VENDOR, guest ? identity.vf_device : identity.device,
+		guest ? identity.vf_msix_vectors : identity.msix_vectors,
+		HCA_CAP_EXPRESS, HCA_CAP_MSIX, HCA_CAP_SRIOV,
+		.bar_bytes[HCA_BAR_DCS] = guest ? 0 : identity.dcs_bytes,
+		.bar_bytes[HCA_BAR_UAR] = identity.uar_bytes,
 	};
 }
 
@@ -161,10 +173,11 @@ uint64_t card_deadline(void)
 int card_take_interrupt(void)
 {
 	static unsigned long writes_at_intx = NEVER;
-	int vector = __builtin_ffsl(vectors_fired) - 1;
+	uint64_t *fired = &vectors_fired[this_side()];
+	int vector = __builtin_ffsl(*fired) - 1;
 
-	vectors_fired &= vectors_fired - 1;
-	if (!intx_raised || writes_at_intx == io_writes())
+	*fired &= *fired - 1;
+	if (!intx_raised || this_side() == GUEST || writes_at_intx == io_writes())
 		return vector;
 	writes_at_intx = io_writes();
 	return 0;
@@ -192,21 +205,35 @@ const void *card_take_frame(size_t *bytes)
 
 void card_bar_read(unsigned int bar, uint64_t offset, void *data, unsigned int bytes)
 {
-	hca_api.bar_read(hca, bar, offset, data, bytes);
+	if (this_side() == HOST)
+		hca_api.bar_read(hca, bar, offset, data, bytes);
+	else
+		hca_api.vf_bar_read(hca, this_side(), offset, data, bytes);
 }
 
-void card_bar_write(unsigned int bar, uint64_t offset, const void *data, unsigned int bytes)
+void card_bar_write(enum side side, unsigned int bar, uint64_t offset, const void *data,
+		    unsigned int bytes)
 {
-	hca_api.bar_write(hca, bar, offset, data, bytes);
+	if (side == HOST)
+		hca_api.bar_write(hca, bar, offset, data, bytes);
+	else
+		hca_api.vf_bar_write(hca, side, offset, data, bytes);
 }
 
 uint32_t card_config_read(unsigned int offset, unsigned int bytes)
 {
-	return hca_api.config_read(hca, offset, bytes, config_peek(NULL, offset, bytes));
+	enum side side = this_side();
+	uint32_t stored = config_peek(GUINT_TO_POINTER(side), offset, bytes);
+
+	return side == HOST ? hca_api.config_read(hca, offset, bytes, stored) :
+			      hca_api.vf_config_read(hca, side, offset, bytes, stored);
 }
 
 void card_config_write(unsigned int offset, unsigned int bytes, uint32_t value)
 {
-	if (hca_api.config_write(hca, offset, bytes, value))
-		config_poke(NULL, offset, bytes, value);
+	enum side side = this_side();
+
+	if (side == HOST ? hca_api.config_write(hca, offset, bytes, value) :
+			   hca_api.vf_config_write(hca, side, offset, bytes, value))
+		config_poke(GUINT_TO_POINTER(side), offset, bytes, value);
 }

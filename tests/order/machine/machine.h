@@ -12,6 +12,12 @@
 /* Whatever is still under way completes once the CPU has been quiet for so long. */
 #define QUIET_TIME	MS
 
+/*
+ * Each PCI function has a CPU and memory of its own, so that one driver's barriers do nothing for
+ * the other. Memory, registers and interrupts below are those of the running task's side.
+ */
+enum side { HOST, GUEST, SIDES };
+
 /* memory.c: what the adapter can reach. A block is aligned to its size, up to 256 KiB. */
 void *shared_alloc(unsigned long bytes);
 /* From now on the bus refuses the adapter. */
@@ -54,7 +60,7 @@ void config_write(unsigned int offset, unsigned int bytes, unsigned int value);
 
 /* card.c */
 struct card_facts {
-	unsigned int vendor, device, vectors, express, msix;
+	unsigned int vendor, device, vectors, express, msix, sriov;
 	unsigned long bar_bytes[3];
 };
 
@@ -76,6 +82,9 @@ const void *card_take_frame(unsigned long *bytes);
 
 /* tasks.c: tasks take turns, and the adapter works only when all of them wait. */
 unsigned long machine_now(void);
+enum side this_side(void);
+void task_move(enum side side);
+/* On this side. */
 void task_start(void (*function)(void));
 void task_yield(unsigned long deadline);
 void task_woken(void);

@@ -44,13 +44,16 @@ struct byte {
 
 static uint8_t *const memory = (uint8_t *)SHARED_BASE;
 static struct byte *history;
-static bool *mapped;
+static struct granule {
+	bool mapped;
+	uint8_t side;
+} *granules;
 static size_t allocated;
-static struct store *stores;
-static struct load *loads;
 static uint32_t card_writes;
 
-static struct {
+static struct cpu {
+	struct store *stores;
+	struct load *loads;
 	struct horizon next;
 	/* What the barriers so far put before a store to memory, and before one to a register. */
 	struct horizon to_memory, to_io;
@@ -58,11 +61,10 @@ static struct {
 	bool releasing;
 	/* The adapter's writes: the newest that a load or a register has shown, and that all must. */
 	uint32_t shown, shown_by_io, visible;
-} cpu = { .next = { 1, 1 } };
-
-/* What has certainly happened; and what the adapter's reads imply beyond that. */
-static struct horizon done = { 1, 1 };
-static uint32_t implied_stores;
+	/* What has certainly happened; and what the adapter's reads imply beyond that. */
+	struct horizon done;
+	uint32_t implied_stores;
+} cpus[SIDES];
 
 /* A late load's bytes, while memory holds older ones for it. */
 static struct {
@@ -85,14 +87,19 @@ void memory_init(void)
 {
 	reserve(memory, SHARED_BYTES);
 	history = reserve(NULL, SHARED_BYTES * sizeof(*history));
-	mapped = reserve(NULL, SHARED_BYTES / GRANULE);
-	stores = reserve(NULL, MAX_STORES * sizeof(*stores));
-	loads = reserve(NULL, MAX_STORES * sizeof(*loads));
+	granules = reserve(NULL, SHARED_BYTES / GRANULE * sizeof(*granules));
+	for (struct cpu *cpu = cpus; cpu < cpus + SIDES; cpu++)
+		*cpu = (struct cpu){
+			.stores = reserve(NULL, MAX_STORES * sizeof(struct store)),
+			.loads = reserve(NULL, MAX_STORES * sizeof(struct load)),
+			.next = { 1, 1 }, .done = { 1, 1 },
+		};
 }
 
 static void set_mapped(size_t offset, size_t bytes, bool value)
 {
-	memset(mapped + offset / GRANULE, value, (bytes + GRANULE - 1) / GRANULE);
+	for (size_t at = offset; at < offset + bytes; at += GRANULE)
+		granules[at / GRANULE] = (struct granule){ value, this_side() };
 }
 
 /* Nothing is used twice, so that an access to freed memory always shows. */
@@ -137,72 +144,91 @@ static void swap_back(void)
 	swapped.bytes = 0;
 }
 
+static struct cpu *this_cpu(void)
+{
+	return &cpus[this_side()];
+}
+
+/* A byte's history counts the accesses of one CPU. */
+static void begin_access(const void *address)
+{
+	expect(granules[((const uint8_t *)address - memory) / GRANULE].side == this_side());
+	swap_back();
+	machine_touch();
+}
+
 void cpu_fence(unsigned int what)
 {
+	struct cpu *cpu = this_cpu();
+
 	if (what & FENCE_LOADS) {
-		cpu.visible = MAX(cpu.visible, cpu.shown);
+		cpu->visible = MAX(cpu->visible, cpu->shown);
 		if (what & FENCE_IO)
-			cpu.visible = MAX(cpu.visible, cpu.shown_by_io);
-		cpu.loads_before_rmb = cpu.next.loads;
+			cpu->visible = MAX(cpu->visible, cpu->shown_by_io);
+		cpu->loads_before_rmb = cpu->next.loads;
 	}
 	if (what & FENCE_STORES) {
-		cpu.to_memory.stores = cpu.next.stores;
-		cpu.to_memory.loads = MAX(cpu.to_memory.loads, cpu.loads_before_release);
+		cpu->to_memory.stores = cpu->next.stores;
+		cpu->to_memory.loads = MAX(cpu->to_memory.loads, cpu->loads_before_release);
 	}
 	if (what & FENCE_LOADS_TO_STORES)
-		cpu.to_memory.loads = cpu.next.loads;
+		cpu->to_memory.loads = cpu->next.loads;
 	if (what & FENCE_STORES && what & FENCE_IO) {
-		cpu.to_io = cpu.to_memory;
-		bus_flush_combined();
+		cpu->to_io = cpu->to_memory;
+		bus_flush_combined(this_side());
 	}
 }
 
 void cpu_release(void)
 {
-	cpu.releasing = true;
+	this_cpu()->releasing = true;
 }
 
 struct horizon cpu_io_horizon(bool ordered)
 {
-	return (struct horizon){ ordered ? cpu.next.stores : cpu.to_io.stores, cpu.to_io.loads };
+	const struct cpu *cpu = this_cpu();
+
+	return (struct horizon){ ordered ? cpu->next.stores : cpu->to_io.stores, cpu->to_io.loads };
 }
 
 void cpu_io_answered(bool ordered)
 {
-	cpu.shown_by_io = card_writes;
+	this_cpu()->shown_by_io = card_writes;
 	if (ordered)
-		cpu.visible = card_writes;
+		this_cpu()->visible = card_writes;
 }
 
 static void store_word(size_t offset, size_t bytes, const void *pc)
 {
-	struct store *store = &stores[cpu.next.stores];
+	struct cpu *cpu = this_cpu();
+	struct store *store = &cpu->stores[cpu->next.stores];
 
-	expect(cpu.next.stores < MAX_STORES);
-	*store = (struct store){ offset, access_number(), cpu.to_memory, pc, bytes };
+	expect(cpu->next.stores < MAX_STORES);
+	*store = (struct store){ offset, access_number(), cpu->to_memory, pc, bytes };
 	store->late = access_is_late(store->number, ACCESS_STORE, pc);
 	memcpy(store->old, memory + offset, bytes);
 	/* On some hosts the read barrier orders loads before stores, and on the rest the release. */
-	if (cpu.releasing) {
-		cpu.loads_before_release = cpu.loads_before_rmb;
-		store->after.loads = MAX(store->after.loads, cpu.loads_before_release);
-		cpu.releasing = false;
+	if (cpu->releasing) {
+		cpu->loads_before_release = cpu->loads_before_rmb;
+		store->after.loads = MAX(store->after.loads, cpu->loads_before_release);
+		cpu->releasing = false;
 	}
 	for (struct byte *byte = &history[offset]; bytes--; byte++) {
-		if (byte->card_write > MAX(cpu.shown, cpu.visible))
+		if (byte->card_write > MAX(cpu->shown, cpu->visible))
 			fault("the adapter's earlier write may overwrite the store at %s",
 			      source_of(pc));
-		*byte = (struct byte){ cpu.next.stores, .stored = true, .cpu_owns = byte->cpu_owns };
+		*byte = (struct byte){
+			cpu->next.stores, .stored = true, .cpu_owns = byte->cpu_owns,
+		};
 	}
-	cpu.next.stores++;
+	cpu->next.stores++;
 }
 
 void cpu_store(void *address, size_t bytes, const void *pc)
 {
 	size_t offset = (uint8_t *)address - memory;
 
-	swap_back();
-	machine_touch();
+	begin_access(address);
 	for (size_t piece; bytes; offset += piece, bytes -= piece) {
 		piece = MIN(bytes, sizeof(uint64_t) - offset % sizeof(uint64_t));
 		store_word(offset, piece, pc);
@@ -212,6 +238,7 @@ void cpu_store(void *address, size_t bytes, const void *pc)
 static void load_marked(uint8_t *address, size_t bytes, const void *pc)
 {
 	struct byte *byte = &history[address - memory];
+	struct cpu *cpu = this_cpu();
 	uint32_t number = access_number();
 	bool late = access_is_late(number, ACCESS_LOAD, pc);
 
@@ -220,7 +247,7 @@ static void load_marked(uint8_t *address, size_t bytes, const void *pc)
 	swapped.bytes = bytes;
 	memcpy(swapped.newest, address, bytes);
 	for (; bytes--; byte++, address++) {
-		if (byte->card_write <= cpu.visible)
+		if (byte->card_write <= cpu->visible)
 			continue;
 		if (late) {
 			*address = byte->before_card_write;
@@ -229,7 +256,7 @@ static void load_marked(uint8_t *address, size_t bytes, const void *pc)
 		}
 		if (*address != byte->before_card_write && !byte->missed)
 			access_could_be_late(number);
-		cpu.shown = MAX(cpu.shown, byte->card_write);
+		cpu->shown = MAX(cpu->shown, byte->card_write);
 		/* No later load of this byte can get an older value. */
 		byte->before_card_write = *address;
 	}
@@ -238,40 +265,45 @@ static void load_marked(uint8_t *address, size_t bytes, const void *pc)
 void cpu_load(void *address, size_t bytes, bool marked, const void *pc)
 {
 	struct byte *byte = &history[(uint8_t *)address - memory];
+	struct cpu *cpu = this_cpu();
 
-	swap_back();
-	machine_touch();
+	begin_access(address);
 	if (marked) {
 		load_marked(address, bytes, pc);
 		return;
 	}
 	for (; bytes--; byte++) {
-		if (byte->card_write > cpu.visible)
+		if (byte->card_write > cpu->visible)
 			fault("the load at %s may get the value from before the adapter's write",
 			      source_of(pc));
-		byte->plain_load = cpu.next.loads;
+		byte->plain_load = cpu->next.loads;
 	}
-	expect(cpu.next.loads < MAX_STORES);
-	loads[cpu.next.loads++] = (struct load){ pc, NONE };
+	expect(cpu->next.loads < MAX_STORES);
+	cpu->loads[cpu->next.loads++] = (struct load){ pc, NONE };
 }
 
 void cpu_copy_from(void *address, size_t bytes, const void *pc)
 {
+	struct cpu *cpu = this_cpu();
+
 	cpu_load(address, bytes, false, pc);
-	loads[cpu.next.loads - 1].carrier = cpu.next.stores;
+	cpu->loads[cpu->next.loads - 1].carrier = cpu->next.stores;
 	store_word(0, 0, pc);
 }
 
-void memory_reach(struct horizon horizon)
+void memory_reach(enum side side, struct horizon horizon)
 {
-	done.loads = MAX(done.loads, horizon.loads);
-	for (; done.stores < horizon.stores; done.stores++)
-		done.loads = MAX(done.loads, stores[done.stores].after.loads);
+	struct cpu *cpu = &cpus[side];
+
+	cpu->done.loads = MAX(cpu->done.loads, horizon.loads);
+	for (; cpu->done.stores < horizon.stores; cpu->done.stores++)
+		cpu->done.loads = MAX(cpu->done.loads, cpu->stores[cpu->done.stores].after.loads);
 }
 
 void memory_settle(void)
 {
-	memory_reach(cpu.next);
+	for (enum side side = HOST; side < SIDES; side++)
+		memory_reach(side, cpus[side].next);
 }
 
 static bool overlaps(const struct store *store, size_t offset, size_t bytes)
@@ -300,19 +332,19 @@ static bool is_hidden(const struct hidden *hidden, const struct store *store)
 	return false;
 }
 
-static struct hidden find_hidden(void)
+static struct hidden find_hidden(const struct cpu *cpu)
 {
 	static GPtrArray *late;
 	struct hidden hidden = { .first = NONE };
 
 	late = late ? late : g_ptr_array_new();
 	g_ptr_array_set_size(late, 0);
-	for (uint32_t i = done.stores; i < cpu.next.stores && run_has_late_access(); i++) {
-		if (!stores[i].late)
+	for (uint32_t i = cpu->done.stores; i < cpu->next.stores && run_has_late_access(); i++) {
+		if (!cpu->stores[i].late)
 			continue;
 		hidden.first = MIN(hidden.first, i);
-		hidden.horizon = stores[i].after.stores;
-		g_ptr_array_add(late, &stores[i]);
+		hidden.horizon = cpu->stores[i].after.stores;
+		g_ptr_array_add(late, &cpu->stores[i]);
 	}
 	hidden.late = late;
 	return hidden;
@@ -329,13 +361,13 @@ static bool undo(const struct store *store, uint8_t *data, size_t offset, size_t
 	return differs;
 }
 
-static void show(uint8_t *data, size_t offset, size_t bytes)
+static void show(struct cpu *cpu, uint8_t *data, size_t offset, size_t bytes)
 {
 	g_autofree uint8_t *older = g_memdup2(data, bytes);
-	struct hidden hidden = find_hidden();
+	struct hidden hidden = find_hidden(cpu);
 
-	for (uint32_t i = cpu.next.stores; i-- > done.stores;) {
-		struct store *store = &stores[i];
+	for (uint32_t i = cpu->next.stores; i-- > cpu->done.stores;) {
+		struct store *store = &cpu->stores[i];
 		bool matters;
 
 		if (!overlaps(store, offset, bytes))
@@ -346,15 +378,15 @@ static void show(uint8_t *data, size_t offset, size_t bytes)
 			continue;
 		}
 		store->seen = true;
-		implied_stores = MAX(implied_stores, store->after.stores);
-		done.loads = MAX(done.loads, store->after.loads);
+		cpu->implied_stores = MAX(cpu->implied_stores, store->after.stores);
+		cpu->done.loads = MAX(cpu->done.loads, store->after.loads);
 		/* One that comes before a late store would only repeat the run that has it alone. */
 		if (matters && i >= hidden.horizon)
 			access_could_be_late(store->number);
 	}
 }
 
-static bool reaches(size_t offset, size_t bytes)
+static bool reaches(enum side side, size_t offset, size_t bytes)
 {
 	swap_back();
 	if (offset >= allocated || bytes > allocated - offset)
@@ -362,7 +394,7 @@ static bool reaches(size_t offset, size_t bytes)
 	for (size_t at = offset; at < offset + bytes; at++) {
 		struct byte *byte = &history[at];
 
-		if (!mapped[at / GRANULE])
+		if (!granules[at / GRANULE].mapped || granules[at / GRANULE].side != side)
 			return false;
 		if (byte->cpu_owns)
 			fault("the adapter uses a buffer that was not synchronised for it");
@@ -376,39 +408,39 @@ static bool reaches(size_t offset, size_t bytes)
 	return true;
 }
 
-bool dma_read(void *unused, uint64_t address, void *data, size_t bytes)
+bool dma_read(void *side, uint64_t address, void *data, size_t bytes)
 {
 	size_t offset = address - BUS_BASE;
 
-	if (!reaches(offset, bytes))
+	if (!reaches(GPOINTER_TO_UINT(side), offset, bytes))
 		return false;
 	memcpy(data, memory + offset, bytes);
-	show(data, offset, bytes);
+	show(&cpus[GPOINTER_TO_UINT(side)], data, offset, bytes);
 	return true;
 }
 
-static void check_overwrite(const struct byte *byte)
+static void check_overwrite(const struct cpu *cpu, const struct byte *byte)
 {
-	uint32_t landed = MAX(done.stores, implied_stores);
+	uint32_t landed = MAX(cpu->done.stores, cpu->implied_stores);
 
-	if (byte->store >= landed && !stores[byte->store].seen)
+	if (byte->store >= landed && !cpu->stores[byte->store].seen)
 		fault("the store at %s may overwrite the adapter's later write",
-		      source_of(stores[byte->store].pc));
-	if (byte->plain_load >= done.loads && loads[byte->plain_load].carrier >= landed)
+		      source_of(cpu->stores[byte->store].pc));
+	if (byte->plain_load >= cpu->done.loads && cpu->loads[byte->plain_load].carrier >= landed)
 		fault("the load at %s may get the adapter's later write",
-		      source_of(loads[byte->plain_load].pc));
+		      source_of(cpu->loads[byte->plain_load].pc));
 }
 
-bool dma_write(void *unused, uint64_t address, const void *data, size_t bytes)
+bool dma_write(void *side, uint64_t address, const void *data, size_t bytes)
 {
 	size_t offset = address - BUS_BASE;
 	const uint8_t *value = data;
 
-	if (!reaches(offset, bytes))
+	if (!reaches(GPOINTER_TO_UINT(side), offset, bytes))
 		return false;
 	card_writes++;
 	for (; bytes--; offset++, value++) {
-		check_overwrite(&history[offset]);
+		check_overwrite(&cpus[GPOINTER_TO_UINT(side)], &history[offset]);
 		history[offset] = (struct byte){
 			.card_write = card_writes, .before_card_write = memory[offset],
 			.known = *value,

@@ -13,7 +13,7 @@
 #define SHARED_BASE	0x10000000000UL
 #define SHARED_BYTES	(1UL << 28)
 
-/* Stores and loads are counted apart. All below these counts come before some access. */
+/* Each CPU counts stores and loads apart. All below these counts come before some access. */
 struct horizon {
 	uint32_t stores, loads;
 };
@@ -34,20 +34,22 @@ struct horizon cpu_io_horizon(bool ordered);
 /* The answer to a read of a register has come, behind all of the adapter's earlier writes. */
 void cpu_io_answered(bool ordered);
 /* A write with this horizon has reached the adapter. */
-void memory_reach(struct horizon horizon);
+void memory_reach(enum side side, struct horizon horizon);
 void memory_settle(void);
-bool dma_read(void *unused, uint64_t address, void *data, size_t bytes);
-bool dma_write(void *unused, uint64_t address, const void *data, size_t bytes);
+/* @side is the function's, as the model's opaque pointer. */
+bool dma_read(void *side, uint64_t address, void *data, size_t bytes);
+bool dma_write(void *side, uint64_t address, const void *data, size_t bytes);
 
 /* bus.c */
 /* Delivers the oldest posted write. Returns false if there is none. */
 bool bus_deliver(void);
-void bus_flush_combined(void);
+void bus_flush_combined(enum side side);
 void bus_settle(void);
 
 /* card.c */
 void card_bar_read(unsigned int bar, uint64_t offset, void *data, unsigned int bytes);
-void card_bar_write(unsigned int bar, uint64_t offset, const void *data, unsigned int bytes);
+void card_bar_write(enum side side, unsigned int bar, uint64_t offset, const void *data,
+		    unsigned int bytes);
 uint32_t card_config_read(unsigned int offset, unsigned int bytes);
 void card_config_write(unsigned int offset, unsigned int bytes, uint32_t value);
 uint64_t card_deadline(void);

@@ -13,6 +13,7 @@
 struct task {
 	void (*function)(void);
 	jmp_buf place;
+	enum side side;
 	bool started, ended;
 };
 
@@ -25,6 +26,16 @@ static bool any_woken;
 uint64_t machine_now(void)
 {
 	return now;
+}
+
+enum side this_side(void)
+{
+	return running ? running->side : HOST;
+}
+
+void task_move(enum side side)
+{
+	running->side = side;
 }
 
 void machine_touch(void)
@@ -48,6 +59,7 @@ void machine_advance(uint64_t to)
 void task_start(void (*function)(void))
 {
 	expect(task_count < MAX_TASKS);
+	tasks[task_count].side = this_side();
 	tasks[task_count++].function = function;
 	any_woken = true;
 }
