@@ -104,7 +104,7 @@ def main() -> int:
                            for site in driver.between_cpus())
     if not report(1, "each barrier is known", not problems, "\n".join(problems) or between_cpus):
         return 1
-    with ThreadPoolExecutor(min(2, os.cpu_count() or 1)) as pool:
+    with ThreadPoolExecutor(min(2, len(os.sched_getaffinity(0)))) as pool:
         verdicts = pool.map(lambda one: judge(one, driver.objects, reasons.get(one.name)), mutants)
         results = [report(number, mutant.name, *verdict)
                    for number, (mutant, verdict) in enumerate(zip(mutants, verdicts), start=2)]

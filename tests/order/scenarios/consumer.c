@@ -17,30 +17,38 @@ struct rdma_ah_attr the_address = {
 
 bool overrun;
 
-static void set_port_state(enum ib_port_state state)
+void set_attribute(__be16 attribute, const void *data, size_t bytes)
 {
 	struct ib_smp request = {
 		.base_version = IB_MGMT_BASE_VERSION, .mgmt_class = IB_MGMT_CLASS_SUBN_LID_ROUTED,
-		.class_version = 1, .method = IB_MGMT_METHOD_SET, .attr_id = IB_SMP_ATTR_PORT_INFO,
+		.class_version = 1, .method = IB_MGMT_METHOD_SET, .attr_id = attribute,
 	};
-	struct ib_port_info *info = (void *)request.data;
 	struct ib_smp reply;
 
-	info->lid = cpu_to_be16(LID);
-	info->linkspeed_portstate = state;
-	info->neighbormtu_mastersmsl = IB_MTU_4096 << 4;
+	memcpy(request.data, data, bytes);
 	expect(verbs.process_mad(the_ibdev, 0, IB_PORT, NULL, NULL, (void *)&request,
 				 (void *)&reply, NULL, NULL) & IB_MAD_RESULT_REPLY);
 	expect(!reply.status);
+}
+
+void activate_port(void)
+{
+	struct ib_port_info info = {
+		.lid = cpu_to_be16(LID), .neighbormtu_mastersmsl = IB_MTU_4096 << 4,
+	};
+
+	sleep_for(PATIENCE);
+	for (int state = IB_PORT_ARMED; state <= IB_PORT_ACTIVE; state++) {
+		info.linkspeed_portstate = state;
+		set_attribute(IB_SMP_ATTR_PORT_INFO, &info, sizeof(info));
+	}
 }
 
 void start_adapter(void)
 {
 	pci_plug("port2=eth,managed-steering=0", true);
 	pci_probe();
-	sleep_for(PATIENCE);
-	set_port_state(IB_PORT_ARMED);
-	set_port_state(IB_PORT_ACTIVE);
+	activate_port();
 	the_pd = new_pd(NULL);
 }
 
@@ -61,6 +69,7 @@ struct ib_pd *new_pd(struct ib_udata *udata)
 	struct ib_pd *pd = new_object(ib_pd);
 
 	expect(!verbs.alloc_pd(pd, udata));
+	pd->local_dma_lkey = the_ibdev->local_dma_lkey;
 	return pd;
 }
 

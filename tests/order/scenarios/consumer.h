@@ -40,6 +40,9 @@ extern struct rdma_ah_attr the_address;
 /* A CQ has been overrun. */
 extern bool overrun;
 
+/* As a subnet manager, on port 1. */
+void set_attribute(__be16 attribute, const void *data, size_t bytes);
+void activate_port(void);
 /* Port 1 is an active InfiniBand port, and port 2 an Ethernet port that is down. */
 void start_adapter(void);
 void open_netdev(void);
