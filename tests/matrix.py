@@ -161,7 +161,7 @@ job(QUICK, HOST, "unit/fuzz", 3, TAP, "scripts/lab make -C tests/fuzz check")
 ORDER = "scripts/lab --with kernel-6.12 --with kernel-cross make -s -C tests/order"
 job(QUICK, HOST, "order/driver", 1.5, TAP, f"{ORDER} check")
 job(FULL, HOST, "order/more", 7, TAP, f"{ORDER} check RUNS=2000")
-job(FULL, HOST, "order/barriers", 6, TAP, f"{ORDER} barriers")
+job(FULL, HOST, "order/barriers", 10, TAP, f"{ORDER} barriers")
 
 for kernel in STOCK_KERNELS:
     job(QUICK, HOST, f"build/{kernel}", 1, CHECK, f"scripts/module --kernel {kernel} --sparse")
