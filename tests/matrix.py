@@ -167,7 +167,8 @@ for kernel in STOCK_KERNELS:
     job(QUICK, HOST, f"build/{kernel}", 1, CHECK, f"scripts/module --kernel {kernel} --sparse")
 tree_tests(QUICK, "build/rejects", 0.6, "tests/lab/test_builds.py -k 'not cross'",
            " ".join(f"--with kernel-{kernel}" for kernel in STOCK_KERNELS))
-job(FULL, HOST, "build/bench", 0.3, CHECK, "scripts/lab --with kernel-6.12 make -s -C tests/bench")
+job(FULL, HOST, "build/bench", 0.3, CHECK,
+    "scripts/lab --with kernel-6.12 make -s -C tests/bench programs")
 for arch in "arm64", "ppc64":
     job(FULL, HOST, f"build/{arch}", 1.5, CHECK, f"scripts/cross {arch}", cache="kernel-cross")
 tree_tests(FULL, "build/cross-rejects", 0.5, "tests/lab/test_builds.py -k cross",

@@ -4,7 +4,9 @@
 out := /hermon/build/bench
 kernel := /cache/kernel-6.12
 
-all: $(addprefix $(out)/,work traffic kernel/floor.ko hermon.s mlx4_core.s mlx4_ib.s)
+.PHONY: all programs
+all: programs $(addprefix $(out)/,hermon.s mlx4_core.s mlx4_ib.s)
+programs: $(addprefix $(out)/,work traffic kernel/floor.ko)
 
 # For finding the drivers' barriers.
 $(out)/hermon.s: /hermon/build/6.12/modules/hermon.ko | $(out)/work
