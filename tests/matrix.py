@@ -234,23 +234,27 @@ OTHER_GUESSES = ("vf-changes=fatal vf-online=always channel-reports=toggles chan
 SRIOV_FIRMWARE = {"cx3-early": "--card cx3-early",
                   "other-guesses": " ".join(f"--model {one}" for one in OTHER_GUESSES.split())}
 guest_tests(QUICK, "sriov/smoke", 1, "smoke", f"{SRIOV}/test_pairings.py", "--iommu --model vfs=8")
+for kernel in "6.1", "latest":
+    guest_tests(FULL, f"sriov/hermon-{kernel}", 1.5, "quick",
+                f"{SRIOV}/test_pairings.py -k 'each_kind or both_drivers'",
+                f"--kernel {kernel} --iommu --model vfs=8")
 for driver, option in ("hermon", "hermon"), ("mlx4", "none"):
     for link, model in SRIOV_LINKS.items():
         machine = f"--driver {option} --iommu --memory 4G {model}"
-        guest_tests(FULL, f"sriov/{driver}-{link}", 14, "quick", f"{SRIOV}/test_pairings.py",
-                    f"{machine} --model vfs=8", leaks=driver == "hermon")
-        guest_tests(FULL, f"sriov/{driver}-{link}-restarts", 4, "quick",
+        guest_tests(FULL, f"sriov/{driver}-{link}", 7 if model else 10, "quick",
+                    f"{SRIOV}/test_pairings.py", f"{machine} --model vfs=8", leaks=driver == "hermon")
+        guest_tests(FULL, f"sriov/{driver}-{link}-restarts", 2.3, "quick",
                     f"{SRIOV}/test_restarts.py", f"{machine} --model vfs=8")
-        guest_tests(FULL, f"sriov/{driver}-{link}-many", 6, "quick", f"{SRIOV}/test_many.py",
+        guest_tests(FULL, f"sriov/{driver}-{link}-many", 3, "quick", f"{SRIOV}/test_many.py",
                     f"{machine} --cpus 4 --append ib_core.recv_queue_size=64 "
                     f"--model vfs={63 if model else 126}")
     for firmware, model in SRIOV_FIRMWARE.items():
-        guest_tests(FULL, f"sriov/{driver}-{firmware}", 4, "quick",
+        guest_tests(FULL, f"sriov/{driver}-{firmware}", 2.5, "quick",
                     f"{SRIOV}/test_pairings.py {SRIOV}/test_restarts.py "
                     "-k 'each_kind or test_multicast or rping or alone'",
                     f"--driver {option} --iommu --model vfs=8 {model}")
 for link, model in SRIOV_LINKS.items():
-    guest_tests(FULL, f"sriov/operator-{link}", 8, "quick",
+    guest_tests(FULL, f"sriov/operator-{link}", 4 if model else 6.5, "quick",
                 f"{SRIOV}/test_count.py {SRIOV}/test_vf_{link}.py",
                 f"--iommu --model vfs=8 {model}")
 guest_tests(FULL, "sriov/switched-off", 0.5, "quick", f"{SRIOV}/test_switched_off.py",
@@ -259,7 +263,7 @@ guest_tests(FULL, "sriov/hermonctl", 4, "quick", "tests/guest/sriov_operator",
             "--iommu --model vfs=8 --model port2=vpi")
 ISOLATION = "tests/guest/isolation"
 FUNCTIONS = "--card cx3pro --model vfs=4 --model port2=eth"
-guest_tests(FULL, "sriov/isolation", 7, "", ISOLATION, f"--iommu {FUNCTIONS}")
+guest_tests(FULL, "sriov/isolation", 4.3, "", ISOLATION, f"--iommu {FUNCTIONS}")
 
 for server in "mlx4", "hermon":
     for link, model in ("ipoib", ""), ("ethernet", "--model port1=eth"):
@@ -342,7 +346,7 @@ debug_tests("debug/untrusted-ethernet", 7, "slow", f"{STRESS}/test_untrusted.py"
             f"--parallel --card cx3pro {ETHERNET}")
 debug_tests("debug/reloads", 5, "slow", f"{STRESS}/test_reload_races.py", "--parallel")
 # That kernel makes room for the functions' BARs only when it is told to.
-debug_tests("debug/isolation", 20, "", ISOLATION, f"--parallel --append pci=realloc {FUNCTIONS}")
+debug_tests("debug/isolation", 8, "", ISOLATION, f"--parallel --append pci=realloc {FUNCTIONS}")
 FATAL = [f"{FAULTS}/test_{name}.py" for name in ("fatal", "recovery", "disturbances")]
 FIRMWARE = [f"{FAULTS}/test_{name}.py" for name in ("firmware", "firmware_eqs", "fallbacks")]
 SWEEPS = [f"{FAULTS}/test_{name}.py" for name in ("sweeps", "ethernet_sweeps")]
