@@ -242,7 +242,8 @@ for driver, option in ("hermon", "hermon"), ("mlx4", "none"):
     for link, model in SRIOV_LINKS.items():
         machine = f"--driver {option} --iommu --memory 4G {model}"
         guest_tests(FULL, f"sriov/{driver}-{link}", 7 if model else 10, "quick",
-                    f"{SRIOV}/test_pairings.py", f"{machine} --model vfs=8", leaks=driver == "hermon")
+                    f"{SRIOV}/test_pairings.py", f"{machine} --model vfs=8",
+                    leaks=driver == "hermon")
         guest_tests(FULL, f"sriov/{driver}-{link}-restarts", 2.3, "quick",
                     f"{SRIOV}/test_restarts.py", f"{machine} --model vfs=8")
         guest_tests(FULL, f"sriov/{driver}-{link}-many", 3, "quick", f"{SRIOV}/test_many.py",
