@@ -82,6 +82,12 @@ class Mutator(random.Random):
         return command.but(noise=noise & ~layout.mask(*{"record"} & layout.fields.keys()))
 
     def change(self, command):
+        numbers = [name for name in command.fields if name in NUMBERED]
+        # Among all the other changes, chance would miss one of these in some runs.
+        if numbers and self.random() < 0.2:
+            name = self.choice(numbers)
+            number = self.choice(self.foreign[NUMBERED[name]]) % (1 << command.layout.width(name))
+            return command.but(fields=command.fields | {name: number})
         what = self.random()
         if command.layout and what < 0.7:
             return (self.change_field if what < 0.55 else self.change_bits)(command)
