@@ -175,7 +175,7 @@ static void offer_to_drivers(struct device *dev)
 		dev_warn(dev, "its driver has not taken it\n");
 }
 
-static void for_each_function(struct hermon_dev *hdev, void (*call)(struct device *dev))
+static void call_for_functions(struct hermon_dev *hdev, void (*call)(struct device *dev))
 {
 	struct pci_dev *pdev;
 	u32 vf;
@@ -245,7 +245,7 @@ static int enable(struct hermon_adapter *adapter, u32 count)
 	if (!err)
 		err = show(adapter);
 	if (!err) {
-		for_each_function(hdev, offer_to_drivers);
+		call_for_functions(hdev, offer_to_drivers);
 		return count;
 	}
 	dev_err(hdev->dev, "cannot make %u virtual functions: %pe%s\n", count, ERR_PTR(err),
@@ -301,7 +301,7 @@ void hermon_sriov_remove(struct hermon_adapter *adapter)
 	if (pci_vfs_assigned(pdev)) {
 		dev_warn(&pdev->dev, "the virtual functions stay enabled, as a guest has one\n");
 	} else if (pci_num_vf(pdev)) {
-		for_each_function(&adapter->hdev, device_release_driver);
+		call_for_functions(&adapter->hdev, device_release_driver);
 		hermon_stop(adapter, LEVEL_OWNED);
 		pci_disable_sriov(pdev);
 	}
