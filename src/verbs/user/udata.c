@@ -61,9 +61,11 @@ int hermon_user_pages(struct hermon_ib *ib, struct hermon_account *account, stru
 	if (umem->length) {
 		page_bytes = ib_umem_find_best_pgsz(umem, GENMASK(max_shift, HERMON_PAGE_SHIFT),
 						    iova);
-		if (!page_bytes)
+		pages = page_bytes ? ib_umem_num_dma_blocks(umem, page_bytes) : 0;
+		/* That search stores @iova, but the core uncharges locked memory by this field. */
+		umem->iova = umem->address;
+		if (!pages)
 			return -EINVAL;
-		pages = ib_umem_num_dma_blocks(umem, page_bytes);
 	}
 	err = hermon_mtt_alloc(ib->hdev, account, mtt, pages, ilog2(page_bytes));
 	if (err)

@@ -108,9 +108,33 @@ static size_t count_until(const struct object_kind *kind, int error, size_t most
 	return count;
 }
 
+/* The region lies on one page by its own addresses, and may lie on two by the process's. */
+static void check_zero_based_uncharged(size_t offset)
+{
+	const int changes = IBV_REREG_MR_CHANGE_TRANSLATION | IBV_REREG_MR_CHANGE_ACCESS;
+	const int access = IBV_ACCESS_ZERO_BASED;
+	size_t before = pinned_pages();
+	struct ibv_mr *mr;
+
+	doing("a zero-based region at offset %zu", offset);
+	mr = ibv_reg_mr(side.pd, buffer + offset, PAGE, access);
+	if (mr)
+		must(ibv_dereg_mr(mr));
+	check_eq(pinned_pages(), before);
+
+	mr = made(ibv_reg_mr(side.pd, buffer, PAGE, 0));
+	check_eq(!ibv_rereg_mr(mr, changes, NULL, buffer + offset, PAGE, access),
+		 offset % (4 * KIB) == 0);
+	must(ibv_dereg_mr(mr));
+	check_eq(pinned_pages(), before);
+}
+
 void locked_memory(const struct run *run)
 {
 	set_up(run, LOCKABLE_BYTES);
+	check_zero_based_uncharged(16);
+	/* The adapter's page, which need not start one of the host's. */
+	check_zero_based_uncharged(4 * KIB);
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		report(kinds[i].name, count_until(&kinds[i], ENOMEM, MOST_OBJECTS));
 }
