@@ -9,7 +9,7 @@
 
 /*
  * The address of a region's first byte. The adapter takes the offset in the first page from
- * it, so translate() refuses a zero-based region that does not start at a page boundary.
+ * it, so translate() refuses a zero-based region that does not start at a 4 KiB boundary.
  */
 static u64 start_of(u64 iova, u32 access)
 {

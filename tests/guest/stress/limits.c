@@ -113,18 +113,19 @@ static void check_zero_based_uncharged(size_t offset)
 {
 	const int changes = IBV_REREG_MR_CHANGE_TRANSLATION | IBV_REREG_MR_CHANGE_ACCESS;
 	const int access = IBV_ACCESS_ZERO_BASED;
+	bool aligned = offset % (4 * KIB) == 0;
 	size_t before = pinned_pages();
 	struct ibv_mr *mr;
 
 	doing("a zero-based region at offset %zu", offset);
 	mr = ibv_reg_mr(side.pd, buffer + offset, PAGE, access);
+	check_eq(!!mr, aligned);
 	if (mr)
 		must(ibv_dereg_mr(mr));
 	check_eq(pinned_pages(), before);
 
 	mr = made(ibv_reg_mr(side.pd, buffer, PAGE, 0));
-	check_eq(!ibv_rereg_mr(mr, changes, NULL, buffer + offset, PAGE, access),
-		 offset % (4 * KIB) == 0);
+	check_eq(!ibv_rereg_mr(mr, changes, NULL, buffer + offset, PAGE, access), aligned);
 	must(ibv_dereg_mr(mr));
 	check_eq(pinned_pages(), before);
 }

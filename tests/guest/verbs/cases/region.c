@@ -351,9 +351,10 @@ static void zero_based(const struct test *t)
 	struct pair p;
 
 	pair_open(&p, t->a, t->b, t->options);
-	mr = made(ibv_reg_mr(t->b->pd, p.rx.buffer + PAGE, LENGTH, ZERO_BASED));
-	check_zero_based(&p, mr, p.rx.buffer + PAGE);
-	check_untouched(p.rx.buffer, PAGE + 9);
+	/* Where the host's pages are larger, this is inside one. */
+	mr = made(ibv_reg_mr(t->b->pd, p.rx.buffer + 4 * KIB, LENGTH, ZERO_BASED));
+	check_zero_based(&p, mr, p.rx.buffer + 4 * KIB);
+	check_untouched(p.rx.buffer, 4 * KIB + 9);
 	write_to(&p, (uintptr_t)mr->addr, mr->rkey, 1, IBV_WC_REM_ACCESS_ERR);
 	must(ibv_dereg_mr(mr));
 
