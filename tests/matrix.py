@@ -356,7 +356,7 @@ guest_tests(FULL, "debug/swiotlb", 2, "slow", f"{FAULTS}/test_disturbances.py::t
             f"{DEBUG_KERNEL} --append swiotlb=force --model port2=eth")
 debug_tests("guest/hermon-debug", 19, "quick", "tests/guest", "--parallel --card cx3pro")
 debug_tests("debug/ethernet", 21, "quick", "tests/guest", f"--parallel --card cx3pro {ETHERNET}")
-debug_tests("debug/ipoib", 6, "quick or slow", OFFLOAD, "--parallel")
+debug_tests("debug/ipoib", 8.5, "quick or slow", OFFLOAD, "--parallel")
 debug_tests("debug/races", 8, "slow", f"{STRESS}/test_races.py {STRESS}/test_untrusted.py",
             "--parallel")
 debug_tests("debug/untrusted-ethernet", 7, "slow", f"{STRESS}/test_untrusted.py",
