@@ -212,12 +212,6 @@ static __always_inline __be32 build_roce_datagram(struct wqe_writer *wqe,
 	return build_datagram(wqe, wr, true);
 }
 
-static noinline int post_datagrams(struct hermon_kernel_qp *kqp, const struct ib_send_wr *wr,
-				   const struct ib_send_wr **bad)
-{
-	return post_sends(kqp, wr, bad, IB_QPT_UD, build_ib_datagram);
-}
-
 static noinline int post_roce_datagrams(struct hermon_kernel_qp *kqp, const struct ib_send_wr *wr,
 					const struct ib_send_wr **bad)
 {
@@ -247,6 +241,6 @@ int hermon_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const stru
 	if (likely(kqp && (kqp->type == IB_QPT_RC || kqp->type == IB_QPT_UC)))
 		return post_sends(kqp, wr, bad, IB_QPT_RC, build_connected);
 	if (likely(kqp && kqp->type == IB_QPT_UD))
-		return post_datagrams(kqp, wr, bad);
+		return post_sends(kqp, wr, bad, IB_QPT_UD, build_ib_datagram);
 	return post_others(kqp, wr, bad);
 }
