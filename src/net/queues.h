@@ -42,6 +42,12 @@ struct hermon_adaptive {
 	ktime_t last_time;
 };
 
+/* A frame that XDP sends back from its receive buffer. */
+struct hermon_xdp_buffer {
+	struct page *page;
+	u32 offset, bytes;
+};
+
 /* Every WQE always has its buffers: a packet goes up only once they have been replaced. */
 struct hermon_rx_ring {
 	struct hermon_ring ring;
@@ -69,12 +75,8 @@ struct hermon_rx_ring {
 	void *excess;
 	dma_addr_t excess_dma;
 	struct xdp_rxq_info xdp;
-};
-
-/* A frame that XDP sends back from its receive buffer. */
-struct hermon_xdp_buffer {
-	struct page *page;
-	u32 offset, bytes;
+	/* Enough for a whole poll, so that it takes one doorbell. */
+	struct hermon_xdp_buffer xdp_returns[NAPI_POLL_WEIGHT];
 };
 
 /* The skbs come first. */

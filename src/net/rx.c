@@ -6,7 +6,6 @@
 #include <linux/filter.h>
 #include "rx.h"
 
-#define XDP_BATCH	16
 /* A TCP frame of more bytes most likely joins another in GRO, and needs no skb of its own. */
 #define SHORT_FRAME	256
 
@@ -16,7 +15,6 @@ struct xdp_poll {
 	struct bpf_prog *prog;
 	bool redirected;
 	int returning;
-	struct hermon_xdp_buffer frames[XDP_BATCH];
 };
 
 /* Of a VXLAN frame, this is about the inner packet. A fragment has no sum. */
@@ -133,7 +131,7 @@ static __always_inline void receive(struct hermon_rx_ring *rx, void *channel,
 
 static void send_back(struct hermon_rx_ring *rx, struct xdp_poll *poll)
 {
-	int sent = hermon_xdp_tx(rx->ring.channel, poll->frames, poll->returning);
+	int sent = hermon_xdp_tx(rx->ring.channel, rx->xdp_returns, poll->returning);
 
 	rx->stats->xdp_tx += sent;
 	rx->stats->xdp_drop += poll->returning - sent;
@@ -201,10 +199,10 @@ static __always_inline void run_xdp(struct hermon_rx_ring *rx, void *context,
 		pass_or_redirect(rx, poll, cqe, verdict);
 		return;
 	}
-	poll->frames[poll->returning++] = (struct hermon_xdp_buffer){
+	rx->xdp_returns[poll->returning++] = (struct hermon_xdp_buffer){
 		page, offset_in_page(poll->xdp.data), poll->xdp.data_end - poll->xdp.data,
 	};
-	if (poll->returning == XDP_BATCH)
+	if (poll->returning == ARRAY_SIZE(rx->xdp_returns))
 		send_back(rx, poll);
 }
 

@@ -12,9 +12,9 @@
 void hermon_rx_publish(struct hermon_rx_ring *rx);
 void hermon_rx_sync_for_device(const struct hermon_rx_ring *rx,
 			       const struct hermon_rx_buffer *buffer);
-/* Adds the @bytes that follow the first @buffer of a WQE. */
-bool hermon_rx_add_pieces(struct hermon_rx_ring *rx, struct sk_buff *skb,
-			  struct hermon_rx_buffer *buffer, u32 bytes);
+/* As hermon_rx_build_skb(), for a packet that goes on past the first @buffer of its WQE. */
+struct sk_buff *hermon_rx_build_long_skb(struct hermon_rx_ring *rx, struct hermon_rx_buffer *buffer,
+					 void *start, u32 bytes);
 
 /* Gives a WQE a new buffer, and leaves the old one to the caller. */
 static __always_inline bool hermon_rx_refill(struct hermon_rx_ring *rx,
@@ -94,17 +94,11 @@ static __always_inline struct sk_buff *hermon_rx_make_skb(struct hermon_rx_ring 
 							  struct hermon_rx_buffer *buffer,
 							  void *start, u32 bytes)
 {
-	u32 first = min(bytes, rx->first_bytes);
-	struct sk_buff *skb;
-
 	if (!hermon_rx_take(rx, buffer))
 		return NULL;
-	skb = hermon_rx_build_skb(rx, start, rx->headroom, first);
-	if (likely(first == bytes) || !skb || hermon_rx_add_pieces(rx, skb, buffer, bytes - first))
-		return skb;
-	kfree_skb(skb);
-	rx->stats->no_memory++;
-	return NULL;
+	if (unlikely(bytes > rx->first_bytes))
+		return hermon_rx_build_long_skb(rx, buffer, start, bytes);
+	return hermon_rx_build_skb(rx, start, rx->headroom, bytes);
 }
 
 /* Gives @receive each packet of at least @shortest bytes that has none of the bits @faults. */

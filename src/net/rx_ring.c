@@ -64,25 +64,31 @@ void hermon_rx_sync_for_device(const struct hermon_rx_ring *rx,
 					 buffer->offset + rx->headroom, rx->first_bytes, rx->direction);
 }
 
-bool hermon_rx_add_pieces(struct hermon_rx_ring *rx, struct sk_buff *skb,
-			  struct hermon_rx_buffer *buffer, u32 bytes)
+struct sk_buff *hermon_rx_build_long_skb(struct hermon_rx_ring *rx, struct hermon_rx_buffer *buffer,
+					 void *start, u32 bytes)
 {
-	u32 length;
+	u32 length = rx->first_bytes;
+	struct sk_buff *skb = hermon_rx_build_skb(rx, start, rx->headroom, length);
 
-	for (; bytes; bytes -= length) {
+	if (!skb)
+		return NULL;
+	for (bytes -= length; bytes; bytes -= length) {
 		struct hermon_rx_buffer old;
 
 		buffer += rx->mask + 1;
 		old = *buffer;
-		if (!hermon_rx_refill(rx, buffer, 0, REFILL_GFP))
-			return false;
+		if (!hermon_rx_refill(rx, buffer, 0, REFILL_GFP)) {
+			kfree_skb(skb);
+			rx->stats->no_memory++;
+			return NULL;
+		}
 		length = min(bytes, rx->chunk);
 		dma_sync_single_range_for_cpu(rx->dev, page_pool_get_dma_addr(old.page), old.offset,
 					      length, rx->direction);
 		skb_add_rx_frag(skb, skb_shinfo(skb)->nr_frags, old.page, old.offset, length,
 				rx->chunk);
 	}
-	return true;
+	return skb;
 }
 
 static int fill(struct hermon_rx_ring *rx, u32 key)
