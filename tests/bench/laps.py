@@ -40,10 +40,11 @@ def laps_of(program, *words):
     return laps()
 
 
-def profiled(*command, per=1, period=250):
+def profiled(*command, per=1, period=250, runs=1):
     """The mean of the command's laps, with the addresses at which the CPU was seen."""
     run("hca-ctl", "sample", period)
-    figures = summary(laps_of(*command)["whole"], statistics.mean, per)
+    records = [record for _ in range(runs) for record in laps_of(*command)["whole"]]
+    figures = summary(records, statistics.mean, per)
     return {**figures, "samples": run("hca-ctl", "samples")}
 
 

@@ -26,6 +26,8 @@ SHORTEST = 18
 XDP_VERDICTS = {"drop": 1, "return": 3}
 IDLE_SECONDS = 10
 FLOWS = 16
+# The two ends of a stream settle into long or short turns on the CPU, which differ in cost.
+ETHERNET_STREAMS = 8
 NOBODY = "198.51.100.9"
 
 
@@ -38,14 +40,15 @@ def connect():
         load.address_interface(Port(index))
 
 
-def end_to_end(link):
+def end_to_end(link, streams=1):
     def datagrams(count, size, each, pause=0):
         return "traffic", "datagrams", count, *load.ADDRESSES, size, each, pause
 
     figures = {f"{link}.alone": profiled(*datagrams(1000, 1024, 1)),
                f"{link}.paused": profiled(*datagrams(1000, 1024, 1, 1000)),
                f"{link}.udp": profiled(*datagrams(300, SHORTEST, BURST), per=BURST, period=1000),
-               f"{link}.tcp": profiled("traffic", "stream", 256, *load.ADDRESSES, period=2000)}
+               f"{link}.tcp": profiled("traffic", "stream", 256, *load.ADDRESSES,
+                                       period=2000 * streams, runs=streams)}
     time.sleep(1)
     return {**figures, f"{link}.after": summary(laps_of(*datagrams(9, 1024, 1, 1000))["whole"])}
 
@@ -97,7 +100,7 @@ def ethernet():
         end.set("up")
     figures = {"ethernet.up": {"bytes": (kernel_memory() - before) / len(ends)}}
     connect()
-    figures |= end_to_end("ethernet") | one_end(ends)
+    figures |= end_to_end("ethernet", ETHERNET_STREAMS) | one_end(ends)
     time.sleep(1)
     with Port(1).adapter.growth() as grown:
         time.sleep(IDLE_SECONDS)
