@@ -218,12 +218,24 @@ static noinline int post_roce_datagrams(struct hermon_kernel_qp *kqp, const stru
 	return post_sends(kqp, wr, bad, IB_QPT_UD, build_roce_datagram);
 }
 
+/*
+ * Newer kernels await the answer to a MAD even if its send has failed, and nothing cancels the
+ * leave of a multicast group. The core gives a MAD's headers a segment of their own.
+ */
+static bool is_futile_sa_query(const struct hermon_kernel_qp *kqp, const struct ib_send_wr *wr)
+{
+	const struct ib_qp *ibqp = &kqp->qp->ibqp;
+
+	return hermon_failed(to_ib(ibqp->device)->hdev) && ibqp->qp_type == IB_QPT_GSI && wr &&
+	       wr->num_sge > 0 && wr->sg_list->length == IB_MGMT_SA_HDR;
+}
+
 static noinline int post_others(struct hermon_kernel_qp *kqp, const struct ib_send_wr *wr,
 				const struct ib_send_wr **bad)
 {
-	if (!kqp) {
+	if (!kqp || is_futile_sa_query(kqp, wr)) {
 		*bad = wr;
-		return -EINVAL;
+		return kqp ? -EIO : -EINVAL;
 	}
 	if (kqp->type == QPT_ROCE_UD)
 		return post_roce_datagrams(kqp, wr, bad);

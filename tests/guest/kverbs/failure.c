@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Cases for tests that inject a fault: under posted work, or into the verbs of the control path. */
+#include <rdma/ib_mad.h>
 #include "kverbs.h"
 
 #define EARLY 6
@@ -55,6 +56,52 @@ static void await_completions(int count)
 		check(wait_for_completion_timeout(&completed, TIMEOUT) > 0);
 }
 
+static void on_mad_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *sent)
+{
+	*(enum ib_wc_status *)agent->context = sent->status;
+	complete(&completed);
+}
+
+static int send_mad(struct ib_mad_agent *agent, struct ib_ah *ah, u8 class)
+{
+	int header_bytes = ib_get_mad_data_offset(class), err;
+	struct ib_mad_send_buf *buf;
+
+	buf = ib_create_send_mad(agent, 1, 0, 0, header_bytes, IB_MGMT_MAD_SIZE - header_bytes,
+				 GFP_KERNEL, IB_MGMT_BASE_VERSION);
+	if (IS_ERR(buf))
+		return PTR_ERR(buf);
+	*(struct ib_mad_hdr *)buf->mad = (struct ib_mad_hdr){ IB_MGMT_BASE_VERSION, class };
+	buf->ah = ah;
+	err = ib_post_send_mad(buf, NULL);
+	if (!err)
+		await_completions(1);
+	ib_free_send_mad(buf);
+	return err;
+}
+
+/* The SA's clients must not wait for an answer, and ib_cm must hear of its send. */
+static void mads_after_failure(struct end *end)
+{
+	struct rdma_ah_attr path = path_to_peer(end);
+	enum ib_wc_status status = IB_WC_SUCCESS;
+	struct ib_mad_agent *agent;
+	struct ib_ah *ah;
+
+	ah = rdma_create_ah(end->pd, &path, RDMA_CREATE_AH_SLEEPABLE);
+	if (!must(PTR_ERR_OR_ZERO(ah)))
+		return;
+	agent = ib_register_mad_agent(end->device, end->port, IB_QPT_GSI, NULL, 0, on_mad_sent, NULL,
+				      &status, 0);
+	if (must(PTR_ERR_OR_ZERO(agent))) {
+		must(send_mad(agent, ah, IB_MGMT_CLASS_CM));
+		check_eq(status, IB_WC_FATAL_ERR);
+		check_eq(send_mad(agent, ah, IB_MGMT_CLASS_SUBN_ADM), -EIO);
+		ib_unregister_mad_agent(agent);
+	}
+	rdma_destroy_ah(ah, RDMA_DESTROY_AH_SLEEPABLE);
+}
+
 static void flush_after_failure(struct test *t)
 {
 	struct ib_cq_init_attr one_entry = { .cqe = 1 };
@@ -71,6 +118,8 @@ static void flush_after_failure(struct test *t)
 	if (failed())
 		return;
 	check_eq(PTR_ERR_OR_ZERO(ib_create_cq(t->tx.device, NULL, NULL, NULL, &one_entry)), -EIO);
+	if (!is_roce(&t->tx))
+		mads_after_failure(&t->tx);
 
 	/* With an SRQ, the drain would give up on its event only after a minute. */
 	deadline = jiffies + 2 * TIMEOUT;
