@@ -46,8 +46,9 @@ class Nfs(Storage):
             exportfs -o rw,fsid=0,insecure,no_root_squash {self.client.address}:/srv/export""")
         self.callback(self.server.run, "rpc.nfsd 0; exportfs -ua; umount /proc/fs/nfsd /srv/export")
         self.enter_context(self.server.background("rpc.mountd --foreground -N 3"))
+        # Without nfsdcld, newer kernels cannot end the grace period early.
         self.server.run("""rpc.nfsd -N 3 --rdma=20049 --grace-time 10
-                           echo Y >/proc/fs/nfsd/v4_end_grace""")
+                           echo Y >/proc/fs/nfsd/v4_end_grace || sleep 10""")
 
     def connect(self):
         self.client.run(f"""modprobe -a rpcrdma nfsv4
