@@ -20,9 +20,20 @@ def held_by_the_driver(sender):
     return int.from_bytes(fcntl.ioctl(sender, termios.TIOCOUTQ, bytes(4)), "little")
 
 
+@contextmanager
+def slow_completions(interface):
+    """Packets wait in the qdisc for those, and the default one would drop some for that."""
+    interface.host.run("tc", "qdisc", "replace", "dev", interface, "root", "pfifo")
+    try:
+        with interface.changed("-C", "tx-usecs 65535", "tx-usecs 50"):
+            yield
+    finally:
+        interface.host.run("tc", "qdisc", "delete", "dev", interface, "root")
+
+
 def send_burst(source, target):
-    """Returns how many completions it took. The slow interrupt comes after the last send."""
-    with source.changed("-C", "tx-usecs 65535", "tx-usecs 50"), \
+    """Returns how many completions it took."""
+    with slow_completions(source), \
             source.host.socket(socket.AF_INET, socket.SOCK_DGRAM) as out, \
             target.host.socket(socket.AF_INET, socket.SOCK_DGRAM) as into, \
             source.port.adapter.growth() as grown:
