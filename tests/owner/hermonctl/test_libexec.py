@@ -60,6 +60,14 @@ def test_ifupdown_puts_an_ethernet_interface_back(script, tmp_path, stanzas, exi
     assert script("ifupdown", "up", "enp1s0") == ["ifup enp1s0", *commands]
 
 
+@pytest.mark.parametrize("flags, stale", [("0x1002", True), ("0x1003", False)], ids=["down", "up"])
+def test_ifupdown_forgets_an_earlier_interface_of_the_name(script, tmp_path, flags, stale):
+    put(tmp_path, interfaces="auto ib0\niface ib0 inet manual")
+    put(tmp_path / "state", ifstate="ib0=ib0", **{"ifstate.ib0": "ib0"})
+    put(tmp_path / "sys/class/net/ib0", flags=flags)
+    assert script("ifupdown", "up", "ib0") == ["ifdown ib0"] * stale + ["ifup ib0"]
+
+
 def test_the_unit_of_an_interface_is_escaped(script):
     assert script("start-ifup", "lan-10g") == [r"start hermon-ifup@lan\x2d10g.service"]
 

@@ -103,6 +103,13 @@ def test_interfaces_follow_a_reset(adapter):
     assert opensm_of(1 - adapter) == other, "the other card's opensm was restarted"
 
 
+def test_a_reset_before_the_unit_has_started():
+    """As during a boot, when only networking.service has configured the interface."""
+    run("systemctl", "stop", f"hermon-ifup@{NAMES[0]}")
+    run("ifup", NAMES[0])
+    test_interfaces_follow_a_reset(0)
+
+
 def test_opensm_waits_for_its_adapter():
     def set_auto_recover(value):
         run("devlink", "health", "set", f"pci/{CARDS[0]}", "reporter", "fw", "auto_recover", value)
