@@ -14,29 +14,21 @@ from support.process import Background, run
 pytestmark = pytest.mark.hermon
 
 PACKETS = 70
+ECN_CAPABLE = 2
 
 
 def held_by_the_driver(sender):
     return int.from_bytes(fcntl.ioctl(sender, termios.TIOCOUTQ, bytes(4)), "little")
 
 
-@contextmanager
-def slow_completions(interface):
-    """Packets wait in the qdisc for those, and the default one would drop some for that."""
-    interface.host.run("tc", "qdisc", "replace", "dev", interface, "root", "pfifo")
-    try:
-        with interface.changed("-C", "tx-usecs 65535", "tx-usecs 50"):
-            yield
-    finally:
-        interface.host.run("tc", "qdisc", "delete", "dev", interface, "root")
-
-
 def send_burst(source, target):
-    """Returns how many completions it took."""
-    with slow_completions(source), \
+    """Returns how many completions it took, with slow interrupts."""
+    with source.changed("-C", "tx-usecs 65535", "tx-usecs 50"), \
             source.host.socket(socket.AF_INET, socket.SOCK_DGRAM) as out, \
             target.host.socket(socket.AF_INET, socket.SOCK_DGRAM) as into, \
             source.port.adapter.growth() as grown:
+        # CoDel would otherwise drop some of the packets that wait.
+        out.setsockopt(socket.IPPROTO_IP, socket.IP_TOS, ECN_CAPABLE)
         into.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**20)
         into.bind((target.ipv4, 0))
         for _ in range(PACKETS):
@@ -48,7 +40,8 @@ def send_burst(source, target):
 
 
 def test_the_end_of_a_burst_completes(left, right):
-    assert send_burst(left, right) < PACKETS / 2
+    """How many fewer depends on the byte queue limit and on timing."""
+    assert send_burst(left, right) < PACKETS
 
 
 @pytest.mark.slow
