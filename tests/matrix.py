@@ -328,7 +328,7 @@ guest_tests(FULL, "guest/hermon-scale", 4, "slow", f"{STRESS}/test_scale.py", "-
 
 job(FULL, GUEST, "owner/package", 8, JUNIT, "tests/owner/package {results}",
     cache="kernel-6.1 kernel-latest")
-job(FULL, GUEST, "owner/services", 10, JUNIT, "tests/power/services/run {results}", fail_fast="-x")
+job(FULL, GUEST, "owner/services", 11, JUNIT, "tests/power/services/run {results}", fail_fast="-x")
 
 # Guests on arm64
 

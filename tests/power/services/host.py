@@ -18,6 +18,8 @@ NAMES = "ibp1s0", "ibp2s0"
 INTERFACES = "ibp1s0", "ibp1s0.8123", "bond0", "bond1", "across", "ibp2s0", "storage", "bond2"
 # Of the ports that run opensm.
 GUIDS = Path("/root/guids")
+# Emulated, ifupdown can take a minute over both cards' interfaces.
+TIMEOUT = 150
 
 DIAGNOSIS = """
     journalctl --no-pager -n 200 | grep -Ev 'OpenSM|VLAN challenged' | tail -n 80
@@ -40,7 +42,7 @@ def wait_for(condition: Callable[[], object], what: str) -> None:
         return condition()
 
     try:
-        eventually(after_a_pause, what, 60)
+        eventually(after_a_pause, what, TIMEOUT)
     except AssertionError:
         subprocess.run(DIAGNOSIS, shell=True)
         raise
