@@ -40,8 +40,7 @@ def send_burst(source, target):
 
 
 def test_the_end_of_a_burst_completes(left, right):
-    """How many fewer depends on the byte queue limit and on timing."""
-    assert send_burst(left, right) < PACKETS
+    assert send_burst(left, right) < PACKETS / 2
 
 
 @pytest.mark.slow
