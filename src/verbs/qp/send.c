@@ -95,10 +95,10 @@ static __always_inline __be32 build_fast_register(struct wqe_writer *wqe,
 						  const struct ib_reg_wr *wr)
 {
 	static const __be32 rights[] = {
-		RIGHTS(0), RIGHTS(1), RIGHTS(2), RIGHTS(3), RIGHTS(4), RIGHTS(5), RIGHTS(6),
-		RIGHTS(7),
-		RIGHTS(8), RIGHTS(9), RIGHTS(10), RIGHTS(11), RIGHTS(12), RIGHTS(13), RIGHTS(14),
-		RIGHTS(15),
+		RIGHTS(0), RIGHTS(1), RIGHTS(2), RIGHTS(3),
+		RIGHTS(4), RIGHTS(5), RIGHTS(6), RIGHTS(7),
+		RIGHTS(8), RIGHTS(9), RIGHTS(10), RIGHTS(11),
+		RIGHTS(12), RIGHTS(13), RIGHTS(14), RIGHTS(15),
 	};
 	struct hw_wqe_fast_register *segment = wqe_segment(wqe, sizeof(*segment));
 	struct ib_mr *mr = wr->mr;
