@@ -291,8 +291,8 @@ for card in "cx2", "cx3pro":
 
 host_tests(QUICK, GUEST, "lab/recordings", 0.2, "tests/lab/test_recordings.py")
 host_tests(QUICK, GUEST, "lab/verdicts", 0.6, "tests/lab/test_verdicts.py")
-guest_tests(FULL, "lab/device", 0.4, "quick", "tests/guest/driverless/test_device.py",
-            "--driver none --iommu")
+guest_tests(FULL, "lab/device", 0.7, "quick", "tests/guest/driverless/test_device.py",
+            "--driver none --iommu --parallel")
 host_tests(FULL, GUEST, "lab/platform", 2.5, "tests/lab/test_platform.py")
 job(FULL, GUEST, "lab/demo", 0.4, CHECK, "make demo")
 host_tests(FULL, GUEST, "lab/card-from", 0.7, "tests/lab/test_card_from.py")

@@ -17,6 +17,14 @@ apt-get source --download-only qemu
 dpkg-source --no-check -x qemu_*.dsc src
 rm qemu_*
 
+# QEMU 10.0 keeps an index into the memory map in each TLB entry, and flushes other CPUs' TLBs
+# only after the map has changed. Under --parallel, one card's reset then sends another CPU's
+# register accesses to the wrong device. Keep the section itself, which RCU holds until the flush.
+sed -i 's/^ *hwaddr xlat_section;/& MemoryRegionSection *section;/' src/include/hw/core/cpu.h
+sed -i -e 's/^ *full->xlat_section = .*;/& full->section = section;/' \
+	-e 's/^io_prepare(/&MemoryRegionSection *kept, /' -e 's/= io_prepare(/&full->section, /' \
+	-e 's/= iotlb_to_section(cpu, xlat, attrs);/= kept;/' src/accel/tcg/cputlb.c
+
 printf 'CONFIG_%s=y\n' "${devices[@]}" PCIE_PORT VIRTIO_PCI VIRTIO_9P VIRTIO_SERIAL VIRTIO_BLK \
 	VIRTIO_NET >"src/configs/devices/$target-softmmu/lab.mak"
 

@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""What QEMU's device adds to the model, as a kernel with no driver sees it. Needs --iommu."""
+"""What QEMU adds to the model, as a kernel with no driver sees it. Needs --iommu --parallel."""
+import mmap
+import os
+import random
 import re
 import subprocess
 from contextlib import suppress
+from multiprocessing import Process
 from pathlib import Path
 
 import pytest
@@ -13,7 +17,7 @@ from support.model import waived
 from support.process import run
 
 HCR, CHIP_ID = 0x80680, 0xf0014
-MEMORY_DECODE, BUS_MASTER = 2, 4
+COMMAND, MEMORY_DECODE, BUS_MASTER = 4, 2, 4
 
 
 def bar_address(port, bar):
@@ -52,6 +56,34 @@ def test_a_bar_that_does_not_decode_reads_as_all_ones(b):
     assert register(b, CHIP_ID) == "0xF5010000"
     setpci(b, "COMMAND=0")
     assert register(b, CHIP_ID) == "0xFFFFFFFF"
+
+
+def compute_a_while():
+    """The race needs a CPU that is running between two accesses, not waiting in one."""
+    sum(range(random.randrange(5000)))
+
+
+def toggle_decoding(port):
+    with (port.pci / "config").open("r+b") as config:
+        for value in [MEMORY_DECODE, 0] * 1000:
+            os.pwrite(config.fileno(), bytes([value]), COMMAND)
+            for _ in range(4):
+                compute_a_while()
+
+
+def test_a_card_answers_while_another_cpu_changes_the_memory_map(a, b):
+    for steady, changing in (a, b), (b, a):
+        setpci(steady, f"COMMAND={MEMORY_DECODE}")
+        changer, answers = Process(target=toggle_decoding, args=[changing]), set()
+        with (steady.pci / "resource0").open("r+b") as bar, \
+                memoryview(mmap.mmap(bar.fileno(), 0)).cast("I") as words:
+            changer.start()
+            while changer.is_alive():
+                answers.add(words[CHIP_ID // 4])
+                compute_a_while()
+        setpci(steady, "COMMAND=0")
+        assert changer.exitcode == 0
+        assert answers == {0xF5010000}
 
 
 def test_a_pulled_card_leaves_unasked_and_comes_back(b, kernel_log):
