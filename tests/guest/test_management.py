@@ -3,7 +3,6 @@
 import fcntl
 import os
 import struct
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -94,18 +93,28 @@ def test_node_description(a, b):
         path.write_text(before)
 
 
+def test_restarted_manager_has_swept(a, b, tmp_path):
+    """Or its events would come during whatever runs next."""
+    def has_partition():
+        with lab.opensm_paused():
+            return "0x8123" in a.diagnose("smpquery", "pkeys", b.lid)
+
+    partitions = tmp_path / "partitions.conf"
+    partitions.write_text("Default=0x7fff,ipoib:ALL=full;\nOther=0x123:ALL=full;\n")
+    try:
+        run("lab-sm", "restart", "--Pconfig", partitions)
+        assert has_partition()
+    finally:
+        run("lab-sm", "restart")
+    assert not has_partition()
+
+
 def test_capability_change_reaches_the_manager_as_a_trap(a, b):
     def mask():
         return int(fields(a.diagnose("smpquery", "portinfo", b.lid))["CapMask"], 16)
 
-    def is_master():
-        """The ports stay ACTIVE across a restart, so opensm may not be listening yet."""
-        with suppress(AssertionError):
-            return "MASTER" in a.diagnose("sminfo")
-
     before = mask()
-    run("lab-sm", "restart", "-d2")
-    eventually(is_master, "opensm to become master", 60)
+    run("lab-sm", "restart")
     with open("/var/log/opensm.1.log") as log:
         log.seek(0, os.SEEK_END)
         with open(mad_device(b, "issm")):

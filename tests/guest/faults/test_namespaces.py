@@ -41,7 +41,7 @@ def switch_mode(mode):
 def device(a, b):
     """The name of b's device, which is in the namespace."""
     name = b.device
-    run("lab-sm", "restart", "-d2")
+    run("lab-sm", "restart")
     switch_mode("exclusive")
     run("ip", "netns", "add", NAMESPACE)
     run("rdma", "dev", "set", name, "netns", NAMESPACE)

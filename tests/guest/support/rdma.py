@@ -124,7 +124,8 @@ class EventWatch(Background):
 
     def replace_objects(self):
         self.tell("dc")
-        assert self.line() == "destroyed"
+        line = self.line()
+        assert line == "destroyed", f"event-watch said: {line}"
         self.read_numbers()
 
     def await_event(self, wanted):
