@@ -7,9 +7,10 @@ from support.sriov import Function
 GUEST, NEIGHBOUR, SPARE, DRIVEN = FUNCTIONS = [Function(1, index) for index in range(4)]
 FAILED = "the adapter has failed"
 # These find something unprepared that is the function's own to fill, or to empty at any time:
-# a translation, one of its RoCE GIDs, or a QP that its RSS QP spreads to.
+# a translation, one of its RoCE GIDs, or a QP that its RSS QP spreads to. A path MTU above the
+# port's loses only its own packets, and the host may yet raise the port's.
 OWN_AFFAIRS = ("user-abi.3-short-run", "memory.4-bad-mtt-entry", "events.1-eq-mtt-entry",
-               "roce.3-path-entry", "ethernet.15-rss-range")
+               "roce.3-path-entry", "ethernet.15-rss-range", "roce.4-path-mtu")
 # The kernel's default rate limit.
 BURST_LINES, BURST_SECONDS = 10, 5
 

@@ -7,13 +7,13 @@ from support.rdma import Port
 
 from . import protocol as p
 from .endpoint import Endpoint
-from .machine import GUEST
+from .machine import GUEST, careless
 from .protocol import Command, Kind, Op, Service, with_mailbox
 from .standin import wait
 
 HOST, FAR = Port(1, p.ETHERNET), Port(0, p.ETHERNET)
 ON_ETHERNET = sriov.Function(1, GUEST.index, p.ETHERNET)
-OTHER_MAC, ETHERTYPE, VLAN = 0x02_00_00_12_34_00, b"\x88\xb5", 7
+OTHER_MAC, ETHERTYPE, VLAN, MTU_4096 = 0x02_00_00_12_34_00, b"\x88\xb5", 7, 5
 UPDATE = p.Layout(24, masks=(0, 191, 0))
 
 
@@ -169,3 +169,15 @@ def test_port_settings_are_the_hosts(guest, neighbour):
     guest.accepts_only(p.set_ethernet(p.GID_TABLE, theirs + 1), gid=[theirs, host])
     guest.run(Command(Op.CLOSE_PORT, p.ETHERNET))
     assert wait(lambda: neighbour.port(p.ETHERNET).up) and HOST.state == "ACTIVE"
+
+
+def test_path_mtu_above_the_ports_loses_only_the_functions_long_packets(guest, theirs):
+    gid, mac = p.LINK_LOCAL | 1, mac_of(guest)
+    guest.run(p.set_ethernet(p.GID_TABLE, gid))
+    with careless(GUEST):
+        end = Endpoint(guest, Service.UC, mtu=MTU_4096, log_message=12).bring_up(
+            schedule=p.schedule(p.ETHERNET), link=1, grh=1, lid=0, gid=gid, mac=mac,
+            path_bits=guest.run(register(Kind.MAC, mac)))
+        assert end.send(bytes(2048)) == end.send(b"last") == 0
+        assert end.received_up_to(b"last") == [b"last"]
+    assert len(end.completions(sent=0)) == 1
