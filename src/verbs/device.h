@@ -186,6 +186,12 @@ static inline struct hermon_account *hermon_caller_account(struct ib_udata *udat
 	return udata ? hermon_caller(udata)->account : NULL;
 }
 
+/* For the verbs that set up a connection. NFS retries after a network error, but not after EIO. */
+static inline int hermon_connection_error(struct ib_device *ibdev, bool user, int err)
+{
+	return err && !user && hermon_failed(to_ib(ibdev)->hdev) ? -ENETDOWN : err;
+}
+
 static inline struct hermon_ib_port *hermon_ib_port(struct hermon_ib *ib, u32 number)
 {
 	return &ib->ports[number - 1];

@@ -121,7 +121,8 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 
 	if (err)
 		return err;
-	return create(to_cq(ibcq), attr, hermon_caller_account(udata), udata);
+	err = create(to_cq(ibcq), attr, hermon_caller_account(udata), udata);
+	return hermon_connection_error(ibcq->device, udata, err);
 }
 
 static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)

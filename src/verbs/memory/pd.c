@@ -12,7 +12,7 @@ static int alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	pd->account = hermon_caller_account(udata);
 	err = hermon_number_get(hdev, RESOURCE_PDS, pd->account, &pd->number);
 	if (err)
-		return err;
+		return hermon_connection_error(ibpd->device, udata, err);
 	err = hermon_user_respond(udata, &pd->number, sizeof(pd->number));
 	if (err)
 		hermon_number_put(hdev, RESOURCE_PDS, pd->account, pd->number);

@@ -120,10 +120,12 @@ static struct ib_mr *get_dma_mr(struct ib_pd *pd, int access)
 	static const struct hermon_span everything = { .length = U64_MAX };
 	struct hermon_ib *ib = to_ib(pd->device);
 	struct hermon_mr *mr = new_mr(ib, pd, false);
+	int err;
 
 	if (IS_ERR(mr))
-		return ERR_CAST(mr);
-	return finish(ib, mr, enable_region(ib, mr, pd, access, everything));
+		return ERR_PTR(hermon_connection_error(pd->device, false, PTR_ERR(mr)));
+	err = enable_region(ib, mr, pd, access, everything);
+	return finish(ib, mr, hermon_connection_error(pd->device, false, err));
 }
 
 static struct ib_umem *pin(struct hermon_ib *ib, u64 address, u64 length, u64 iova, int access)

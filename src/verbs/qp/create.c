@@ -268,7 +268,9 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 {
 	int err = create_one(ibqp, init, udata);
 
-	if (err || init->qp_type != IB_QPT_GSI ||
+	if (err)
+		return hermon_connection_error(ibqp->device, udata, err);
+	if (init->qp_type != IB_QPT_GSI ||
 	    !hermon_ib_port(to_ib(ibqp->device), init->port_num)->needs_twin)
 		return err;
 	err = create_twin(to_qp(ibqp), *init);

@@ -466,7 +466,7 @@ int hermon_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, stru
 		return -EOPNOTSUPP;
 	err = modify_locked(qp, attr, mask);
 	if (!qp->kernel || !qp->kernel->twin)
-		return err;
+		return hermon_connection_error(ibqp->device, !qp->kernel, err);
 	/* A send error has stopped only one of the two. */
 	if (mask & IB_QP_CUR_STATE && attr->cur_qp_state == IB_QPS_SQE) {
 		twin_err = modify_locked(qp->kernel->twin, attr, mask);

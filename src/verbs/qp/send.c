@@ -235,7 +235,7 @@ static noinline int post_others(struct hermon_kernel_qp *kqp, const struct ib_se
 {
 	if (!kqp || is_futile_sa_query(kqp, wr)) {
 		*bad = wr;
-		return kqp ? -EIO : -EINVAL;
+		return kqp ? -ENETDOWN : -EINVAL;
 	}
 	if (kqp->type == QPT_ROCE_UD)
 		return post_roce_datagrams(kqp, wr, bad);

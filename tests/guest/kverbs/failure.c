@@ -96,28 +96,56 @@ static void mads_after_failure(struct end *end)
 	if (must(PTR_ERR_OR_ZERO(agent))) {
 		must(send_mad(agent, ah, IB_MGMT_CLASS_CM));
 		check_eq(status, IB_WC_FATAL_ERR);
-		check_eq(send_mad(agent, ah, IB_MGMT_CLASS_SUBN_ADM), -EIO);
+		check_eq(send_mad(agent, ah, IB_MGMT_CLASS_SUBN_ADM), -ENETDOWN);
 		ib_unregister_mad_agent(agent);
 	}
 	rdma_destroy_ah(ah, RDMA_DESTROY_AH_SLEEPABLE);
 }
 
+static struct ib_qp_init_attr smallest_qp(struct end *end)
+{
+	return (struct ib_qp_init_attr){
+		.qp_type = IB_QPT_RC, .send_cq = end->send_cq, .recv_cq = end->recv_cq,
+		.cap = { 1, 1, 1, 1 },
+	};
+}
+
+/* NFS retries a connection only after a network error. */
+static void connection_after_failure(struct end *end, struct ib_qp *unused)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_INIT, .port_num = end->port };
+	struct ib_cq_init_attr one_entry = { .cqe = 1 };
+	struct ib_qp_init_attr init = smallest_qp(end);
+
+	check_eq(PTR_ERR_OR_ZERO(ib_alloc_pd(end->device, IB_PD_UNSAFE_GLOBAL_RKEY)), -ENETDOWN);
+	check_eq(PTR_ERR_OR_ZERO(ib_create_cq(end->device, NULL, NULL, NULL, &one_entry)), -ENETDOWN);
+	check_eq(PTR_ERR_OR_ZERO(ib_create_qp(end->pd, &init)), -ENETDOWN);
+	check_eq(ib_modify_qp(unused, &attr,
+			      IB_QP_STATE | IB_QP_PORT | IB_QP_PKEY_INDEX | IB_QP_ACCESS_FLAGS),
+		 -ENETDOWN);
+}
+
 static void flush_after_failure(struct test *t)
 {
-	struct ib_cq_init_attr one_entry = { .cqe = 1 };
+	struct ib_qp_init_attr init = smallest_qp(&t->tx);
+	struct ib_qp *unused = ib_create_qp(t->tx.pd, &init);
 	unsigned long deadline;
 	int posted;
 
+	if (!must(PTR_ERR_OR_ZERO(unused)))
+		return;
 	reinit_completion(&completed);
 	posted = post_range(&t->tx, 0, EARLY);
 	pr_info("kverbs: ready for the failure\n");
 	check(wait_for_completion_timeout(&completed, FAULT_TIMEOUT) > 0);
 	await_completions(posted - 1);
 	await_completions(post_range(&t->tx, EARLY, EARLY + LATE));
-	/* On an adapter that still works, the next line would leak a CQ. */
+	/* On an adapter that still works, it would leak what it creates. */
+	if (!failed())
+		connection_after_failure(&t->tx, unused);
+	must(ib_destroy_qp(unused));
 	if (failed())
 		return;
-	check_eq(PTR_ERR_OR_ZERO(ib_create_cq(t->tx.device, NULL, NULL, NULL, &one_entry)), -EIO);
 	if (!is_roce(&t->tx))
 		mads_after_failure(&t->tx);
 
