@@ -7,6 +7,7 @@ import pytest
 
 from labkit.testing import eventually
 from subnet import PORTS
+from support import lab
 from support.ipoib import offloaded
 from support.net import Host, Interface, interface_name
 from support.process import run
@@ -24,6 +25,15 @@ def adopt(host, port, mode):
     return Interface(host, name, port).number(0)
 
 
+def disconnect(interfaces):
+    """Under mlx4, ib_ipoib can free an interface's CQs while its connections still use them."""
+    for interface in interfaces:
+        interface.set("down")
+    eventually(lambda: not any((qp["type"], qp.get("comm")) == ("RC", "ib_ipoib")
+                               for port in PORTS[:HOSTS] for qp in port.resources("qp")),
+               "IPoIB's connections to go")
+
+
 @contextmanager
 def ipoib_hosts(mode="datagram"):
     """Gives the interfaces, once each has joined the broadcast group.
@@ -38,6 +48,8 @@ def ipoib_hosts(mode="datagram"):
         run("modprobe", "ib_ipoib")
         stack.callback(run, "rmmod", "ib_ipoib")
         interfaces = [adopt(host, port, mode) for host, port in zip(hosts, PORTS)]
+        if lab.DRIVER == "mlx4":
+            stack.callback(disconnect, interfaces)
         for interface in interfaces:
             interface.await_carrier()
         yield interfaces
