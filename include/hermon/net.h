@@ -18,12 +18,14 @@ struct devlink_port;
 
 extern const struct hermon_client hermon_net_client;
 
-/* Only while the clients are started. It does nothing if the port has its device. */
+/* Once this client has started, and before the verbs do. It does nothing if the port has one. */
 int hermon_net_add(struct hermon_dev *hdev, u32 port, struct devlink_port *devlink_port);
 /* It does nothing if the port has none. */
 void hermon_net_remove(struct hermon_dev *hdev, u32 port);
 /* In any context. The port's device with a reference, or NULL. */
 struct net_device *hermon_net_get(const struct hermon_dev *hdev, u32 port);
+/* A bring-up step, for after the ports have opened. */
+int hermon_net_follow_clock(struct hermon_dev *hdev);
 
 bool hermon_can_offload_ipoib(const struct hermon_dev *hdev);
 /* These three serve struct rdma_netdev. The caller adds the send function. */
@@ -52,6 +54,11 @@ static inline void hermon_net_remove(struct hermon_dev *hdev, u32 port)
 static inline struct net_device *hermon_net_get(const struct hermon_dev *hdev, u32 port)
 {
 	return NULL;
+}
+
+static inline int hermon_net_follow_clock(struct hermon_dev *hdev)
+{
+	return 0;
 }
 
 #endif

@@ -102,7 +102,6 @@ int hermon_net_add(struct hermon_dev *hdev, u32 port, struct devlink_port *devli
 
 	rtnl_lock();
 	hermon_clock_register(nets);
-	/* First, since the RDMA core looks for it on hearing of the device. */
 	rcu_assign_pointer(nets->ports[port - 1], net);
 	err = register_netdevice(net->netdev);
 	if (err)
@@ -189,6 +188,13 @@ static int start(struct hermon_dev *hdev)
 		stop_locked(hdev);
 	rtnl_unlock();
 	return err;
+}
+
+int hermon_net_follow_clock(struct hermon_dev *hdev)
+{
+	if (hdev->ethernet)
+		hermon_clock_follow(hdev->nets, true);
+	return 0;
 }
 
 static int attach(struct hermon_dev *hdev)

@@ -79,6 +79,8 @@ struct hermon_adapter {
 	unsigned long started;
 	/* devlink lists the tables and ports, and the ports point to this device. */
 	bool described;
+	/* The attempt to start that is under way holds devlink's lock. */
+	bool may_describe;
 	struct ib_device *shown_device;
 	/* So many virtual functions have our directory in sysfs. Under the PCI device's lock. */
 	u32 vfs_shown;
@@ -93,6 +95,11 @@ struct hermon_adapter {
 	struct devlink *devlink;
 	struct devlink_health_reporter *health, *selftest;
 };
+
+static inline struct hermon_adapter *hermon_adapter_of(struct hermon_dev *hdev)
+{
+	return container_of(hdev, struct hermon_adapter, hdev);
+}
 
 static inline struct hermon_adapter *hermon_of_devlink(struct devlink *devlink)
 {
@@ -116,7 +123,7 @@ void hermon_tear_down(struct hermon_adapter *adapter, enum hermon_level level);
 /* devlink.c, reporters.c */
 int hermon_devlink_register(struct hermon_adapter *adapter);
 void hermon_devlink_unregister(struct hermon_adapter *adapter);
-int hermon_devlink_describe(struct hermon_adapter *adapter);
+int hermon_devlink_describe(struct hermon_dev *hdev);
 int hermon_devlink_start(struct hermon_adapter *adapter, struct netlink_ext_ack *extack);
 void hermon_devlink_update(struct hermon_adapter *adapter);
 int hermon_reporters_create(struct hermon_adapter *adapter);
@@ -141,8 +148,10 @@ void hermon_function_disable(struct hermon_dev *hdev);
 extern struct workqueue_struct *hermon_recovery_wq;
 void hermon_health_init(struct hermon_adapter *adapter);
 int hermon_first_start(struct hermon_adapter *adapter);
-int hermon_start(struct hermon_adapter *adapter);
-int hermon_start_with_reset(struct hermon_adapter *adapter);
+/* @reset is for an adapter that others may have used since our last reset. */
+int hermon_start(struct hermon_adapter *adapter, bool reset);
+/* The same, under devlink's lock. */
+int hermon_start_locked(struct hermon_adapter *adapter, bool reset);
 int hermon_stop(struct hermon_adapter *adapter, enum hermon_level level);
 bool hermon_leave(struct hermon_adapter *adapter);
 

@@ -14,7 +14,7 @@ static int (*const create_layer[])(struct hermon_dev *hdev) = {
 	hermon_ports_create,
 };
 
-/* The others call the first. RoCE needs the link until its consumers have disconnected. */
+/* The others call the first. RoCE, the last, needs the link until its consumers disconnect. */
 static const struct hermon_client *const clients[] = {
 #ifdef CONFIG_PCI_IOV
 	&hermon_sriov_client,
@@ -25,11 +25,11 @@ static const struct hermon_client *const clients[] = {
 	&hermon_verbs_client,
 };
 
-static int start_clients(struct hermon_dev *hdev)
+static int start_clients(struct hermon_dev *hdev, unsigned int count)
 {
-	struct hermon_adapter *adapter = container_of(hdev, struct hermon_adapter, hdev);
+	struct hermon_adapter *adapter = hermon_adapter_of(hdev);
 
-	while (adapter->clients_started < ARRAY_SIZE(clients)) {
+	while (adapter->clients_started < count) {
 		const struct hermon_client *client = clients[adapter->clients_started];
 		int err = client->start(hdev);
 
@@ -40,7 +40,17 @@ static int start_clients(struct hermon_dev *hdev)
 	return 0;
 }
 
-/* The inverse of that step. It waits for consumers, so it runs first and without the lock. */
+static int start_network(struct hermon_dev *hdev)
+{
+	return start_clients(hdev, ARRAY_SIZE(clients) - 1);
+}
+
+static int start_verbs(struct hermon_dev *hdev)
+{
+	return start_clients(hdev, ARRAY_SIZE(clients));
+}
+
+/* The inverse of those steps. It waits for consumers, so it runs first and without the lock. */
 void hermon_clients_stop(struct hermon_adapter *adapter)
 {
 	while (adapter->clients_started)
@@ -73,8 +83,12 @@ static const struct hermon_step physical_steps[] = {
 	/* Links open when QP0 can answer, and close only when consumers have disconnected. */
 	{ "configure the ports", hermon_ports_configure, hermon_ports_close },
 	{ "read the ports' attributes", hermon_ports_start, hermon_ports_stop },
-	{ "start the RDMA and network devices", start_clients },
+	{ "start the network devices", start_network },
+	/* A RoCE port has no GID without its network device, and ib_srpt would reject the card. */
+	{ "register the ports", hermon_devlink_describe },
+	{ "start the RDMA device", start_verbs },
 	{ "open the ports", hermon_ports_open },
+	{ "set the clock's rate", hermon_net_follow_clock },
 };
 
 static const struct hermon_step virtual_steps[] = {
@@ -95,7 +109,9 @@ static const struct hermon_step virtual_steps[] = {
 	{ "prepare for objects", hermon_remote_objects_start, hermon_objects_stop },
 	{ "configure the ports", hermon_ports_configure },
 	{ "read the ports' attributes", hermon_ports_start, hermon_ports_stop },
-	{ "start the RDMA and network devices", start_clients },
+	{ "start the network devices", start_network },
+	{ "register the ports", hermon_devlink_describe },
+	{ "start the RDMA device", start_verbs },
 };
 
 const struct hermon_function_kind hermon_physical_function = {
@@ -121,7 +137,8 @@ void hermon_tear_down(struct hermon_adapter *adapter, enum hermon_level level)
 
 /*
  * On failure the caller must stop the clients and take the adapter down.
- * -EAGAIN is no fault: a virtual function has found nobody to serve it.
+ * Two errors are no fault. -EAGAIN: a virtual function has found nobody to serve it.
+ * -ERESTART: the next attempt needs devlink's lock.
  */
 int hermon_bring_up(struct hermon_adapter *adapter)
 {
@@ -130,7 +147,7 @@ int hermon_bring_up(struct hermon_adapter *adapter)
 		const struct hermon_step *step = &adapter->kind->steps[adapter->steps_done];
 		int err = step->up(&adapter->hdev);
 
-		if (err && err != -EAGAIN)
+		if (err && err != -EAGAIN && err != -ERESTART)
 			dev_err(adapter->hdev.dev, "cannot %s: %pe\n", step->what, ERR_PTR(err));
 		if (err)
 			return err;

@@ -94,30 +94,21 @@ void hermon_devlink_update(struct hermon_adapter *adapter)
 						       DEVLINK_HEALTH_REPORTER_STATE_ERROR);
 }
 
-/* After the first start, a reload or a change of type: each settles the tables and the ports. */
-static int describe(struct hermon_adapter *adapter)
+/* It has work at the first start, a reload or a change of type. */
+int hermon_devlink_describe(struct hermon_dev *hdev)
 {
-	int err = 0;
-
-	devl_assert_locked(adapter->devlink);
-	mutex_lock(&adapter->lock);
-	if (hermon_is_running(adapter) && !adapter->described) {
-		err = list_tables(adapter);
-		if (!err)
-			err = hermon_links_list(adapter);
-		adapter->described = !err;
-	}
-	mutex_unlock(&adapter->lock);
-	return err;
-}
-
-int hermon_devlink_describe(struct hermon_adapter *adapter)
-{
+	struct hermon_adapter *adapter = hermon_adapter_of(hdev);
 	int err;
 
-	devl_lock(adapter->devlink);
-	err = describe(adapter);
-	devl_unlock(adapter->devlink);
+	if (adapter->described && !hermon_links_are_stale(adapter))
+		return 0;
+	adapter->described = false;
+	if (!adapter->may_describe)
+		return -ERESTART;
+	err = list_tables(adapter);
+	if (!err)
+		err = hermon_links_list(adapter);
+	adapter->described = !err;
 	return err;
 }
 
@@ -191,14 +182,12 @@ static void apply_params(struct hermon_adapter *adapter)
 int hermon_devlink_start(struct hermon_adapter *adapter, struct netlink_ext_ack *extack)
 {
 	/* The operator may have updated the flash of an adapter that was down. */
-	int err = hermon_start_with_reset(adapter);
+	int err = hermon_start_locked(adapter, true);
 
 	if (err == -EBUSY)
 		NL_SET_ERR_MSG_MOD(extack, "A kernel consumer holds the RDMA device; the adapter restarts when it lets go");
 	else if (err)
 		NL_SET_ERR_MSG_MOD(extack, "The adapter did not start; the kernel log says why");
-	else
-		err = describe(adapter);
 	return err;
 }
 

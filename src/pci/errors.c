@@ -26,7 +26,7 @@ static pci_ers_result_t slot_reset(struct pci_dev *pdev)
 
 static void resume_after_error(struct pci_dev *pdev)
 {
-	hermon_start(pci_get_drvdata(pdev));
+	hermon_start(pci_get_drvdata(pdev), false);
 }
 
 static void reset_prepare(struct pci_dev *pdev)
@@ -40,7 +40,7 @@ static void reset_prepare(struct pci_dev *pdev)
 static void reset_done(struct pci_dev *pdev)
 {
 	/* A function-level reset may leave the firmware half alive, so ours must follow. */
-	hermon_start_with_reset(pci_get_drvdata(pdev));
+	hermon_start(pci_get_drvdata(pdev), true);
 }
 
 const struct pci_error_handlers hermon_error_handlers = {

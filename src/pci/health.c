@@ -92,19 +92,20 @@ static int wait_for_clients(struct hermon_adapter *adapter)
 	return 0;
 }
 
-static int attempt_start(struct hermon_adapter *adapter)
+static int attempt_start(struct hermon_adapter *adapter, bool devlink_locked)
 {
 	struct hermon_dev *hdev = &adapter->hdev;
 	struct ib_device *ibdev;
 	int err;
 
+	adapter->may_describe = devlink_locked;
 	err = hermon_bring_up(adapter);
 	if (err == -EAGAIN && !adapter->unserved)
 		dev_info(hdev->dev, "waiting for the physical function's driver\n");
 	adapter->unserved = err == -EAGAIN;
 	if (adapter->unserved)
 		recover_in(adapter, ABSENT_POLL_JIFFIES);
-	else
+	else if (err != -ERESTART)
 		adapter->attempts_left--;
 	if (err) {
 		go_down(adapter);
@@ -112,10 +113,6 @@ static int attempt_start(struct hermon_adapter *adapter)
 	}
 	adapter->started = jiffies;
 	set_phase(adapter, PHASE_RUNNING);
-	if (adapter->described && hermon_links_are_stale(adapter)) {
-		adapter->described = false;
-		recover_in(adapter, 0);
-	}
 	ibdev = hermon_verbs_device(hdev);
 	dev_info(hdev->dev, "%s: firmware %u.%u.%u, board %s, %s\n",
 		 ibdev ? ibdev->name : "no RDMA",
@@ -137,13 +134,13 @@ static bool is_present(struct hermon_adapter *adapter)
 	return false;
 }
 
-/* Ends with the adapter running, on its way down again, waited for or given up. */
-static void keep_trying(struct hermon_adapter *adapter)
+/* Ends with the adapter running, going down again, waited for, given up or needing devlink's lock. */
+static void keep_trying(struct hermon_adapter *adapter, bool devlink_locked)
 {
 	while (adapter->phase == PHASE_DOWN && READ_ONCE(adapter->should_run) &&
-	       is_present(adapter)) {
+	       (adapter->described || devlink_locked) && is_present(adapter)) {
 		if (adapter->attempts_left) {
-			if (attempt_start(adapter) == -EAGAIN)
+			if (attempt_start(adapter, devlink_locked) == -EAGAIN)
 				break;
 			continue;
 		}
@@ -164,11 +161,12 @@ int hermon_first_start(struct hermon_adapter *adapter)
 {
 	int err;
 
+	devl_lock(adapter->devlink);
 	mutex_lock(&adapter->lock);
-	err = attempt_start(adapter);
+	err = attempt_start(adapter, true);
 	if (err && hermon_has_faulted(&adapter->hdev) && !wait_for_clients(adapter) &&
 	    !hermon_is_running(adapter))
-		err = attempt_start(adapter);
+		err = attempt_start(adapter, true);
 	/* Its physical function may be away, or may have restarted just now. */
 	if (adapter->kind->keeps_trying && (err == -EAGAIN || err == -EIO)) {
 		recover_in(adapter, ABSENT_POLL_JIFFIES);
@@ -177,21 +175,25 @@ int hermon_first_start(struct hermon_adapter *adapter)
 	adapter->should_run = !err;
 	adapter->attempts_left = MAX_RESTARTS;
 	mutex_unlock(&adapter->lock);
+	devl_unlock(adapter->devlink);
 	return err;
 }
 
 /* After -EBUSY, or for a card that is absent, the worker starts it when it can. */
-int hermon_start(struct hermon_adapter *adapter)
+int hermon_start_locked(struct hermon_adapter *adapter, bool reset)
 {
 	int err;
 
+	devl_assert_locked(adapter->devlink);
 	mutex_lock(&adapter->lock);
+	if (reset)
+		hermon_require_reset(&adapter->hdev);
 	if (hermon_failed(&adapter->hdev))
 		go_down(adapter);
 	adapter->should_run = !adapter->leaving;
 	adapter->attempts_left = 1 + MAX_RESTARTS;
 	do {
-		keep_trying(adapter);
+		keep_trying(adapter, true);
 		if (!is_stopping(adapter))
 			break;
 	} while (!wait_for_clients(adapter));
@@ -205,13 +207,14 @@ int hermon_start(struct hermon_adapter *adapter)
 	return err;
 }
 
-/* For an adapter that others may have used since our last reset. */
-int hermon_start_with_reset(struct hermon_adapter *adapter)
+int hermon_start(struct hermon_adapter *adapter, bool reset)
 {
-	mutex_lock(&adapter->lock);
-	hermon_require_reset(&adapter->hdev);
-	mutex_unlock(&adapter->lock);
-	return hermon_start(adapter);
+	int err;
+
+	devl_lock(adapter->devlink);
+	err = hermon_start_locked(adapter, reset);
+	devl_unlock(adapter->devlink);
+	return err;
 }
 
 /* After -EBUSY the worker takes the adapter to LEVEL_OWNED, once its consumers let go. */
@@ -291,7 +294,19 @@ static void follow_far_ends(struct hermon_adapter *adapter)
 		return;
 	dev_info(adapter->hdev.dev, "restarting to change the type of a port\n");
 	adapter->attempts_left = 1 + MAX_RESTARTS;
+	adapter->described = false;
 	go_down(adapter);
+}
+
+/* Only such a start takes devlink's lock, so that devlink still answers during a recovery. */
+static void start_and_describe(struct hermon_adapter *adapter)
+{
+	devl_lock(adapter->devlink);
+	mutex_lock(&adapter->lock);
+	if (!adapter->abandoned)
+		keep_trying(adapter, true);
+	mutex_unlock(&adapter->lock);
+	devl_unlock(adapter->devlink);
 }
 
 /* Someone else may have restarted the adapter since the failure. */
@@ -316,12 +331,12 @@ static void recover(struct work_struct *work)
 	else if (is_stopping(adapter))
 		dev_err(adapter->hdev.dev, "a kernel consumer has not let go of the RDMA device in %u seconds; the adapter stays down until it does\n",
 			CONSUMER_SECONDS);
-	keep_trying(adapter);
+	keep_trying(adapter, false);
 	hermon_devlink_update(adapter);
 unlock:
 	mutex_unlock(&adapter->lock);
 	if (!READ_ONCE(adapter->described))
-		hermon_devlink_describe(adapter);
+		start_and_describe(adapter);
 }
 
 static int on_failure(struct notifier_block *listener, unsigned long notice, void *data)

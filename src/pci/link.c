@@ -78,7 +78,7 @@ static int list_port(struct hermon_adapter *adapter, u32 number)
 	}
 	if (!is_ethernet(adapter, number)) {
 		hermon_net_remove(&adapter->hdev, number);
-		devlink_port_type_ib_set(port, adapter->shown_device);
+		devlink_port_type_ib_set(port, NULL);
 		return 0;
 	}
 	if (port->type == DEVLINK_PORT_TYPE_IB)
@@ -89,18 +89,12 @@ static int list_port(struct hermon_adapter *adapter, u32 number)
 int hermon_links_list(struct hermon_adapter *adapter)
 {
 	u32 number;
-	int err;
+	int err = 0;
 
 	lockdep_assert_held(&adapter->lock);
-	for (number = 1; number <= adapter->hdev.caps.ports; number++) {
+	for (number = 1; number <= adapter->hdev.caps.ports && !err; number++)
 		err = list_port(adapter, number);
-		if (err) {
-			dev_err(adapter->hdev.dev, "cannot register port %u: %pe\n", number,
-				ERR_PTR(err));
-			return err;
-		}
-	}
-	return 0;
+	return err;
 }
 
 void hermon_links_unlist(struct hermon_adapter *adapter)

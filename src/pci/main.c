@@ -72,8 +72,6 @@ static int hermon_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	if (!err)
 		err = hermon_first_start(adapter);
 	if (!err)
-		err = hermon_devlink_describe(adapter);
-	if (!err)
 		err = hermon_sriov_describe(adapter);
 	if (err)
 		hermon_remove(pdev);
@@ -92,13 +90,13 @@ static int hermon_suspend(struct device *dev)
 
 	/* No resume follows a suspend that fails. */
 	if (err)
-		hermon_start(adapter);
+		hermon_start(adapter, false);
 	return err;
 }
 
 static int hermon_resume(struct device *dev)
 {
-	return hermon_start(dev_get_drvdata(dev));
+	return hermon_start(dev_get_drvdata(dev), false);
 }
 
 static DEFINE_SIMPLE_DEV_PM_OPS(hermon_pm, hermon_suspend, hermon_resume);

@@ -112,6 +112,44 @@ def test_a_chosen_type_stays_and_the_far_end_is_named(a, b, variant):
     assert type_of(a) == "eth"
 
 
+def by_loading(port, variant):
+    variant("port1=eth")
+
+
+def by_reloading(port, variant):
+    variant("port1=eth")
+    run("devlink", "dev", "reload", port.handle)
+
+
+def by_choice(port, variant):
+    variant("port1=vpi port2=vpi")
+    run("devlink", "port", "set", f"{port.handle}/1", "type", "eth")
+
+
+def by_sensing(port, variant):
+    variant("port1=vpi sense1=1", "port1=eth")
+    run("ip", "link", "set", interface_name(Port(1)), "up")
+
+
+def by_recovery(port, variant):
+    variant("port1=vpi port2=vpi")
+    port.adapter.control("set", "port1", "vpi-eth")
+    port.adapter.control("fatal")
+
+
+@pytest.mark.hermon
+@pytest.mark.needs("roce")
+@pytest.mark.parametrize("start", [by_loading, by_reloading, by_choice, by_sensing, by_recovery])
+def test_consumers_find_a_gid_on_a_new_ethernet_port(a, variant, start):
+    """ib_srpt rejects the whole card if a port has none."""
+    with ExitStack() as stack:
+        run("modprobe", "ib_srpt")
+        stack.callback(run, "rmmod", "ib_srpt")
+        start(a, variant)
+        eventually(lambda: type_of(a) == "eth", "the port to become Ethernet", 60, interval=0.5)
+        assert "ib_srpt" in [pd["comm"] for pd in a.resources("pd")]
+
+
 def test_udev_names_the_interfaces_as_ever(variant):
     variant("port1=eth port2=eth")
     for number, suffix in (1, ""), (2, "d1"):
