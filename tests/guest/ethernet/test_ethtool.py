@@ -43,6 +43,8 @@ def test_traffic_after_a_change(left, right, change):
 
 @pytest.mark.hermon
 def test_no_change_loses_the_link(left, right):
+    """The adapter's count of port events would include those of its InfiniBand port."""
+    before = left.carrier_changes, right.carrier_changes
     with left.port.adapter.growth() as grown:
         for change in CHANGES.values():
             with left.changed(*change):
@@ -50,7 +52,8 @@ def test_no_change_loses_the_link(left, right):
         for mtu in 9000, 1500:
             left.set("mtu", mtu)
             ping(left, right.ipv4)
-    assert grown["commands.CLOSE_PORT"] == 0 == grown["events.PORT_STATE"]
+    assert (left.carrier_changes, right.carrier_changes) == before
+    assert grown["commands.CLOSE_PORT"] == 0
     assert grown["commands.SW2HW_CQ"] > 0
 
 

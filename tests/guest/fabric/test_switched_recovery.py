@@ -72,7 +72,7 @@ def test_peers_keep_their_links_and_reach_the_host_again(mode):
         await_answer(hosts[1], hosts[2])
         pingers = [stack.enter_context(Pinger(peer, victim)) for peer in hosts]
         bystanders = stack.enter_context(Pinger(hosts[1], hosts[2]))
-        downs = [peer.show()["stats64"]["tx"]["carrier_changes"] for peer in hosts]
+        downs = [peer.carrier_changes for peer in hosts]
 
         with SWITCH.growth() as grown:
             recover(victim.port)
@@ -87,7 +87,7 @@ def test_peers_keep_their_links_and_reach_the_host_again(mode):
         print("seconds from ACTIVE to each peer's first reply:", *(f"{s:.2f}" for s in seconds))
 
         assert per_port(grown, "link_downed") == [port is victim.port for port in PORTS]
-        assert [peer.show()["stats64"]["tx"]["carrier_changes"] for peer in hosts] == downs
+        assert [peer.carrier_changes for peer in hosts] == downs
         replies = bystanders.stop()
         assert sorted(replies) == list(range(1, len(replies) + 1))
         assert max(replies.values()) > active

@@ -112,6 +112,10 @@ class Interface:
     def has_carrier(self):
         return "LOWER_UP" in self.show()["flags"]
 
+    @property
+    def carrier_changes(self):
+        return self.show()["stats64"]["tx"]["carrier_changes"]
+
     def await_carrier(self, wanted=True):
         eventually(lambda: self.has_carrier == wanted, f"the carrier of {self} to be {wanted}")
 
