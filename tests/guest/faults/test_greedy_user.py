@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from labkit.testing import eventually
 from load import ADDRESSES
 from support import lab, users
 from support.model import waived
@@ -59,7 +58,7 @@ def test_arming_cqs_in_a_loop_costs_the_kernel_nothing(b, load, kernel_log):
             load.goes_on()
             flood.tell()
             flood.finish()
-        eventually(b.adapter.event_queues_work, "every EQ to be armed again")
+        b.adapter.await_event_queues()
     assert all_answered(pings, PINGS), pings
     assert grown["doorbells.cq"] > ARMINGS and grown["resets"] == 0
     overflowed = {int(number) for number in

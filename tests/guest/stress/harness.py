@@ -72,7 +72,7 @@ class Stress:
                 await_pause(program, "flooded")
             program.tell()
             output = program.finish(timeout=LONGEST)
-        eventually(self.b.adapter.event_queues_work, "every EQ to be armed again", TIMEOUT)
+        self.b.adapter.await_event_queues(TIMEOUT)
         # This also waits for the driver to finish a restart.
         run_cases(self.a, self.b, "cq.every_vector")
         return figures(output)

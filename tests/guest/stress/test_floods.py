@@ -8,13 +8,14 @@ import pytest
 from harness import TIMEOUT, TABLE_FULL, await_pause
 from labkit.testing import eventually
 from support import lab
+from support.model import ARMED
 from support.process import fields, run
-from support.rdma import check_traffic, run_kernel_case, start_case
+from support.rdma import check_traffic, run_cases, run_kernel_case, start_case
 from support.users import FIRST_USER, ROOT, SECOND_USER, Hoarder
 
 pytestmark = pytest.mark.hermon
 
-CQ_ERROR, QP_FATAL, SQ_DRAINED, OVERRUN = 0x04, 0x05, 0x03, 1
+CQ_ERROR, QP_FATAL, SQ_DRAINED, GPIO, OVERRUN = 0x04, 0x05, 0x03, 0x15, 1
 LOST = ["CQ_ERROR", "QP_FATAL", "LAST_WQE", "SQ_DRAINED", "SRQ_LIMIT"]
 RESTARTED = "event queue .*overflow"
 # Time for the test to overflow two EQs, on a busy host.
@@ -28,11 +29,11 @@ def completion_eqs(port):
 
 
 def eqs_of(port, *event_types):
-    return {port.adapter.control("route", event_type).strip() for event_type in event_types}
+    return {hex(int(port.adapter.control("route", event_type))) for event_type in event_types}
 
 
 def await_restart(port):
-    eventually(port.adapter.event_queues_work, "every EQ to be armed again", 2 * TIMEOUT)
+    port.adapter.await_event_queues(2 * TIMEOUT)
 
 
 @contextmanager
@@ -72,6 +73,30 @@ def test_eqs_restart_with_no_translation_left(a, b, stress):
         assert fields(a.diagnose("smpquery", "portinfo", b.lid))["LinkState"] == "Active"
         run_kernel_case(a, b, "notification")
     check_traffic(a, b)
+
+
+@pytest.mark.needs("many_eqs")
+def test_eqs_work_after_a_spurious_interrupt_that_nothing_served(a, b, stress, no_sweeps):
+    """An idle EQ that was not armed for its next CQ would log a lost interrupt."""
+    stress.excused += [RESTARTED, "an interrupt of (?!hermon-comp).* was lost", "a GPIO pin"]
+    kernels = set(completion_eqs(b).values())
+    with Hoarder(b, FIRST_USER) as user:
+        user.take("cqs", int(b.devinfo()["num_comp_vectors"]))
+        idle = set(completion_eqs(b).values()) - kernels
+    pins = b.event_count("gpio")
+
+    def pin_changes(count):
+        b.adapter.inject(GPIO)
+        eventually(lambda: b.event_count("gpio") == pins + count, "the event", TIMEOUT)
+
+    with b.adapter.settings("lose-interrupts=1000000", "spurious-interrupts"):
+        b.adapter.overflow(*idle)
+        await_restart(b)
+        pin_changes(1)
+        fired = {eq["eq"] for eq in b.adapter.listing("eqs") if eq["state"] != ARMED}
+    assert idle and idle | eqs_of(b, GPIO) <= fired
+    pin_changes(2)
+    run_cases(a, b, "cq.every_vector")
 
 
 def test_lost_events_arrive_afterwards_once(a, b, stress, no_sweeps):

@@ -2,10 +2,21 @@
 """The model of an adapter, through hca-ctl."""
 from contextlib import ExitStack, contextmanager
 
+from labkit.testing import eventually
+
 from .process import run
 
-GOOD_AND_ARMED = "0x0", "0x9"
+GOOD, ARMED = "0x0", "0x9"
 COMPLETION, UNUSED_CQ = 0x00, 0xfff0
+
+
+def works(queue):
+    """
+    The driver has done its part if its last arming was spent on a spurious interrupt. It cannot
+    know of one that was lost, and arms an EQ that has no CQ when the next one comes.
+    """
+    spent = int(queue["spurious"], 0) and queue["consumer"] == queue["producer"]
+    return queue["status"] == GOOD and (queue["state"] == ARMED or spent)
 
 
 class Adapter:
@@ -64,9 +75,18 @@ class Adapter:
         return [dict(word.split("=") for word in line.split())
                 for line in self.control(name).splitlines()]
 
-    def event_queues_work(self):
-        return all((queue["status"], queue["state"]) == GOOD_AND_ARMED
-                   for queue in self.listing("eqs"))
+    def await_event_queues(self, timeout=30):
+        """Until each is good, and armed."""
+        def work():
+            silent[:] = [queue for queue in self.listing("eqs") if not works(queue)]
+            return not silent
+
+        silent = []
+        try:
+            eventually(work, "every EQ to be armed again", timeout)
+        except AssertionError as error:
+            error.add_note(f"These are not: {silent}")
+            raise
 
     def overflow(self, *event_queues):
         for queue in event_queues:

@@ -53,6 +53,7 @@ struct eq {
 	u8 context[EQC_BYTES];	/* as last written to ICM */
 	u32 entries;
 	bool left_zeroed;
+	bool spurious;		/* its last arming was spent on an interrupt with nothing to find */
 	u64 doorbells;
 	u64 page_bytes, page_count;
 	u8 *mtt;		/* the run, as it was at SW2HW */
@@ -307,12 +308,11 @@ static void arm(struct hca *hca, struct eq *eq)
 
 	if (get(eq->context, EQC_STATE) == EQ_FIRED)
 		update(hca, eq, EQC_STATE, EQ_ARMED);
-	if (pending(eq)) {
+	eq->spurious = !pending(eq) && eqs->spurious_one_in &&
+		       hca_random(hca) % eqs->spurious_one_in == 0;
+	eqs->spurious += eq->spurious;
+	if (pending(eq) || eq->spurious)
 		fire(hca, eq);
-	} else if (eqs->spurious_one_in && hca_random(hca) % eqs->spurious_one_in == 0) {
-		eqs->spurious++;
-		fire(hca, eq);
-	}
 }
 
 void eq_doorbell(struct function *by, u32 page, u32 offset, const u8 *data, unsigned int size)
@@ -550,7 +550,8 @@ static bool list(struct hca *hca, char **argv, GString *reply)
 		g_string_append_printf(reply, "eq=0x%x types=0x%" PRIx64, id_of(eq),
 				       event_types_of(hca, id_of(eq)));
 		layout_describe(&layout, eq->context, "", reply);
-		g_string_append_printf(reply, " doorbells=0x%" PRIx64 "\n", eq->doorbells);
+		g_string_append_printf(reply, " doorbells=0x%" PRIx64 " spurious=0x%x\n",
+				       eq->doorbells, eq->spurious);
 	}
 	return true;
 }

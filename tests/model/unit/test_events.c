@@ -117,8 +117,10 @@ TEST(an_eq_interrupts_once_for_each_arming)
 	assert_int_equal(rig->msix[RIG_VECTOR], 2);
 
 	/* An interrupt with nothing to find spends the arming too. */
+	assert_contains(rig_control(rig, "eqs"), " spurious=0x0");
 	rig_control(rig, "set spurious-interrupts 1");
 	rig_eq_doorbell(rig, RIG_EQ, 2, true);
+	assert_contains(rig_control(rig, "eqs"), " spurious=0x1");
 	rig_control(rig, "event GPIO");
 	assert_int_equal(rig->msix[RIG_VECTOR], 3);
 	assert_int_equal(rig_counter(rig, "interrupts.spurious"), 1);
