@@ -8,7 +8,7 @@ import pytest
 from harness import TIMEOUT, TABLE_FULL, await_pause
 from labkit.testing import eventually
 from support import lab
-from support.model import ARMED, works
+from support.model import ARMED
 from support.process import fields, run
 from support.rdma import check_traffic, run_cases, run_kernel_case, start_case
 from support.users import FIRST_USER, ROOT, SECOND_USER, Hoarder
@@ -92,7 +92,8 @@ def test_eqs_work_after_a_spurious_interrupt_that_nothing_served(a, b, stress, n
     with b.adapter.settings("lose-interrupts=1000000", "spurious-interrupts"):
         b.adapter.overflow(*idle)
         # Not the commands' EQ, which stays busy while earlier tests' pages of ICM are unmapped.
-        eventually(lambda: idle <= {eq["eq"] for eq in b.adapter.listing("eqs") if works(eq)},
+        eventually(lambda: idle <= {eq["eq"] for eq in b.adapter.listing("eqs")
+                                    if b.adapter.eq_works(eq)},
                    "the restarts", 2 * TIMEOUT)
         pin_changes(1)
         fired = {eq["eq"] for eq in b.adapter.listing("eqs") if eq["state"] != ARMED}

@@ -10,15 +10,6 @@ GOOD, ARMED = "0x0", "0x9"
 COMPLETION, UNUSED_CQ = 0x00, 0xfff0
 
 
-def works(queue):
-    """
-    The driver has done its part if its last arming was spent on a spurious interrupt. It cannot
-    know of one that was lost, and arms an EQ that has no CQ when the next one comes.
-    """
-    spent = int(queue["spurious"], 0) and queue["consumer"] == queue["producer"]
-    return queue["status"] == GOOD and (queue["state"] == ARMED or spent)
-
-
 class Adapter:
     def __init__(self, index):
         self.index = index
@@ -75,10 +66,21 @@ class Adapter:
         return [dict(word.split("=") for word in line.split())
                 for line in self.control(name).splitlines()]
 
+    def eq_works(self, queue):
+        """
+        Good, and armed. A spurious interrupt may have spent the arming only if the driver cannot
+        know, as it was lost, or need not care, as nothing names the EQ.
+        """
+        if queue["status"] != GOOD or queue["state"] == ARMED:
+            return queue["status"] == GOOD
+        if not int(queue["spurious"], 0) or queue["consumer"] != queue["producer"]:
+            return False
+        return bool(int(queue["lost"], 0)) or not (
+            int(queue["types"], 0) or any(cq["eq"] == queue["eq"] for cq in self.listing("cqs")))
+
     def await_event_queues(self, timeout=30):
-        """Until each is good, and armed."""
         def work():
-            silent[:] = [queue for queue in self.listing("eqs") if not works(queue)]
+            silent[:] = [queue for queue in self.listing("eqs") if not self.eq_works(queue)]
             return not silent
 
         silent = []

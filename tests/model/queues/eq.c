@@ -54,6 +54,7 @@ struct eq {
 	u32 entries;
 	bool left_zeroed;
 	bool spurious;		/* its last arming was spent on an interrupt with nothing to find */
+	bool lost;		/* its last interrupt never arrived */
 	u64 doorbells;
 	u64 page_bytes, page_count;
 	u8 *mtt;		/* the run, as it was at SW2HW */
@@ -189,11 +190,14 @@ static void check_slot(struct hca *hca, const struct eq *eq, u32 slot)
 
 static void fire(struct hca *hca, struct eq *eq)
 {
+	u64 lost = eq->owner->interrupts.lost;
+
 	if (get(eq->context, EQC_STATE) == EQ_FIRED)
 		return;
 	if (get(eq->context, EQC_STATE) == EQ_ARMED)
 		update(hca, eq, EQC_STATE, EQ_FIRED);
 	interrupt_raise(eq->owner, get(eq->context, EQC_VECTOR));
+	eq->lost = eq->owner->interrupts.lost != lost;
 }
 
 static bool write_slot(struct hca *hca, struct eq *eq, u32 producer, const u8 *eqe)
@@ -550,8 +554,8 @@ static bool list(struct hca *hca, char **argv, GString *reply)
 		g_string_append_printf(reply, "eq=0x%x types=0x%" PRIx64, id_of(eq),
 				       event_types_of(hca, id_of(eq)));
 		layout_describe(&layout, eq->context, "", reply);
-		g_string_append_printf(reply, " doorbells=0x%" PRIx64 " spurious=0x%x\n",
-				       eq->doorbells, eq->spurious);
+		g_string_append_printf(reply, " doorbells=0x%" PRIx64 " spurious=0x%x lost=0x%x\n",
+				       eq->doorbells, eq->spurious, eq->lost);
 	}
 	return true;
 }

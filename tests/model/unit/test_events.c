@@ -120,7 +120,7 @@ TEST(an_eq_interrupts_once_for_each_arming)
 	assert_contains(rig_control(rig, "eqs"), " spurious=0x0");
 	rig_control(rig, "set spurious-interrupts 1");
 	rig_eq_doorbell(rig, RIG_EQ, 2, true);
-	assert_contains(rig_control(rig, "eqs"), " spurious=0x1");
+	assert_contains(rig_control(rig, "eqs"), " spurious=0x1 lost=0x0");
 	rig_control(rig, "event GPIO");
 	assert_int_equal(rig->msix[RIG_VECTOR], 3);
 	assert_int_equal(rig_counter(rig, "interrupts.spurious"), 1);
@@ -133,6 +133,7 @@ TEST(interrupts_can_be_lost)
 	rig_control(rig, "event GPIO");
 	assert_non_null(rig_event(rig));
 	assert_int_equal(rig->msix[RIG_VECTOR], 0);
+	assert_contains(rig_control(rig, "eqs"), " lost=0x1");
 	rig_control(rig, "event GPIO");
 	assert_non_null(rig_event(rig));
 	rig_control(rig, "set mute-msix 1");
